@@ -1,0 +1,1 @@
+"""Paseo's wire protocol for Python."""

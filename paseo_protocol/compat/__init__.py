@@ -1,0 +1,1 @@
+"""The compatibility checks. They take schemas and recordings, and give findings."""
