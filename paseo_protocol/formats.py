@@ -1,0 +1,74 @@
+"""The string formats that are enforced, as JSON Schema defines them. Any other format is only a note."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from datetime import date
+from ipaddress import IPv6Address
+
+__all__ = ["FORMATS"]
+
+# Patterns stay as text, for `re` to compile at first use: most processes never meet a format.
+_UUID = r"(?ai)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_DATE = r"(?a)(\d{4})-(\d\d)-(\d\d)"
+_TIME = r"(?ai)T([01]\d|2[0-3]):([0-5]\d):([0-5]\d|60)(?:\.\d+)?(?:Z|([+-])([01]\d|2[0-3]):([0-5]\d))"
+
+_PLAIN = r"[a-z0-9._~!$&'()*+,;=-]|%[0-9a-f]{2}"
+_URI = rf"""(?aix)
+    [a-z][a-z0-9+.-]*+ :
+    (?: // (?: (?:{_PLAIN}|:)*+ @ )?
+        (?: \[ (?: (?P<ipv6>[0-9a-f:.]++) | v[0-9a-f]++\.[a-z0-9._~!$&'()*+,;=:-]++ ) \] | (?:{_PLAIN})*+ )
+        (?: :\d*+ )? (?= [/?\#] | \Z )
+      | (?!//)
+    )
+    (?:{_PLAIN}|[:@/?])*+
+    (?: \# (?:{_PLAIN}|[:@/?])*+ )?
+"""
+
+
+def is_uuid(text: str) -> bool:
+    """RFC 4122, section 3: any version and variant, in either case."""
+    return re.fullmatch(_UUID, text) is not None
+
+
+def is_date(text: str) -> bool:
+    """RFC 3339 `full-date`."""
+    if not (parts := re.fullmatch(_DATE, text)):
+        return False
+    year, month, day = map(int, parts.groups())
+    try:
+        date(year or 400, month, day)  # Python has no year 0; the calendar repeats every 400 years.
+    except ValueError:
+        return False
+    return True
+
+
+def is_date_time(text: str) -> bool:
+    """RFC 3339 `date-time`. A leap second ends a UTC day, and no other minute."""
+    if not (is_date(text[:10]) and (parts := re.fullmatch(_TIME, text[10:]))):
+        return False
+    hour, minute, second, sign, offset_hours, offset_minutes = parts.groups()
+    if second != "60":
+        return True
+    offset = int(f"{sign}1") * (int(offset_hours) * 60 + int(offset_minutes)) if sign else 0
+    return (int(hour) * 60 + int(minute) - offset + 1) % (24 * 60) == 0
+
+
+def is_uri(text: str) -> bool:
+    """RFC 3986 `URI`: it has a scheme, and nothing that needs escaping."""
+    if not (parts := re.fullmatch(_URI, text)):
+        return False
+    try:
+        IPv6Address(parts["ipv6"] or "::")
+    except ValueError:
+        return False
+    return True
+
+
+FORMATS: dict[str, Callable[[str], bool]] = {
+    "date": is_date,
+    "date-time": is_date_time,
+    "uri": is_uri,
+    "uuid": is_uuid,
+}

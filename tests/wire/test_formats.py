@@ -1,0 +1,48 @@
+import pytest
+
+from paseo_protocol.formats import FORMATS
+
+VALID = {
+    "uuid": ["2eb8aa08-aa98-11ea-b4aa-73b441d16380", "00000000-0000-0000-0000-00000000000A"],
+    "date": ["2024-02-29", "0000-02-29"],
+    "date-time": [
+        "2026-12-25T16:46:39.573Z",
+        "1963-06-19t08:30:06z",
+        "1998-12-31T23:59:60Z",
+        "1998-12-31T15:59:60.1-08:00",
+    ],
+    "uri": [
+        "https://user:pw@example.com:8080/a%20b?q=1#top",
+        "mailto:a@example.com",
+        "file:///tmp/x",
+        "ldap://[2001:db8::7]/c=GB",
+        "urn:isbn:1",
+    ],
+}
+INVALID = {
+    "uuid": ["2eb8aa08aa9811eab4aa73b441d16380", "2eb8aa08-aa98-11ea-b4aa-73b441d16380\n", ""],
+    "date": ["2023-02-29", "20230101", "2023-1-01", "2023-01-0\u09e7"],
+    "date-time": [
+        "2026-12-25",
+        "2026-12-25 16:46:39Z",
+        "2026-12-25T16:46:39",
+        "2026-12-25T24:00:00Z",
+        "1998-12-31T23:58:60Z",
+        "1998-12-31T23:59:60+01:00",
+    ],
+    "uri": [
+        "/path",
+        "//host",
+        "http://a b",
+        "http://h:port/",
+        "http://[1::2::3]/",
+        "a:%zz",
+        "a:é",
+        "a:b#c#d",
+    ],
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_format_accepts_and_refuses(name):
+    assert [text for text in VALID[name] + INVALID[name] if FORMATS[name](text)] == VALID[name]
