@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import difflib
 import os
-import secrets
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 
 class InputError(Exception):
     """Input that cannot be used. The message names the file, the place and the cause."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The end of a message about a word that is not known; empty when nothing is close."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f"; did you mean {close[0]!r}?" if close else ""
 
 
 def read_text(path: Path, limit: int) -> str:
@@ -35,7 +42,7 @@ def decode_text(data: bytes, name: str, limit: int) -> str:
 def write_text(path: Path, text: str) -> None:
     """Replace a file in one step, so that a crash leaves the old content or the new."""
     target = path.resolve()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -1,0 +1,1 @@
+"""JSON Schema as a typed model: files -> `Bundle` -> `History` (views) -> `Protocol` -> `Schema.shape`."""

@@ -1,0 +1,75 @@
+"""A protocol's schemas as one self-contained document."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from urllib.parse import quote
+
+from paseo_protocol.schema.documents import Fragment, Place
+from paseo_protocol.schema.keywords import walk
+from paseo_protocol.schema.values import Json, pointer
+from paseo_protocol.versions import Version
+
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
+
+
+@dataclass(frozen=True)
+class Release:
+    version: Version
+    date: date
+    partial: bool
+    """Whether only some of its changes are known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """Draft 2020-12 in which every reference names one of `definitions`.
+
+    A definition's `place.file` is the file that it came from.
+    """
+
+    root: Fragment
+    definitions: dict[str, Fragment]
+    releases: tuple[Release, ...] = ()
+    release_table: Place | None = None
+
+    def fragments(self) -> Iterator[Fragment]:
+        for top in (self.root, *self.definitions.values()):
+            yield from walk(top)
+
+    def to_json(self) -> Json:
+        return {"$schema": DIALECT, **self.root, "$defs": self.definitions}
+
+
+def reference_to(name: str) -> str:
+    return "#" + quote(pointer(("$defs", name)), safe="/$~")
+
+
+def read_releases(holder: Fragment) -> tuple[Release, ...]:
+    """The table under `x-releases`, oldest first."""
+    rows = holder["x-releases"]
+    if not isinstance(rows, list):
+        raise holder.place.inside("x-releases").error("must be a list of releases")
+    releases: dict[Version, Release] = {}
+    for index, row in enumerate(rows):
+        place = holder.place.inside("x-releases", index)
+        match row:
+            case {"version": str(version), "date": str(day), **rest} if rest.keys() <= {"partial"}:
+                try:
+                    release = Release(Version.parse(version), _iso_date(day), rest.get("partial") is True)
+                except ValueError as error:
+                    raise place.error(str(error)) from None
+            case _:
+                raise place.error("a release has a version, a date and at most `partial`")
+        if releases.setdefault(release.version, release) is not release:
+            raise place.error(f"release {release.version} is listed twice")
+    return tuple(releases[version] for version in sorted(releases))
+
+
+def _iso_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is not a date written as YYYY-MM-DD") from None
