@@ -35,6 +35,8 @@ class Finding:
     """A JSON Pointer into the frame, with `*` for any array item."""
     witness: Any = NO_WITNESS
     releases: tuple[str, ...] = ()
+    waived: str | None = None
+    """The reason of the waiver that made this a note."""
 
     def to_json(self) -> dict[str, Any]:
         stated = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -1,0 +1,1 @@
+"""The command lines: arguments, files, git, the clock and printing. Nothing imports this package."""

@@ -1,0 +1,25 @@
+"""`paseo-compat`. Each command imports its heavy libraries when it runs, so that all start quickly."""
+
+from __future__ import annotations
+
+import typer
+
+from paseo_protocol.cli.output import run
+
+app = typer.Typer(
+    help="Prove that apps and daemons of different releases still parse each other's frames.",
+    epilog="Exit status: 0 clean, 1 findings, 2 could not run.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def _commands() -> None:
+    pass
+
+
+def main() -> None:
+    run("paseo-compat", app)

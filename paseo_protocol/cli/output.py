@@ -1,0 +1,49 @@
+"""Printing, and how a command ends."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+import typer
+
+from paseo_protocol.compat.render import Format, render
+from paseo_protocol.compat.render.wording import printable
+from paseo_protocol.compat.report import Report
+from paseo_protocol.files import InputError
+
+FINDINGS, COULD_NOT_RUN, CLOSED_PIPE = 1, 2, 141
+
+
+def finish(report: Report, format: Format) -> NoReturn:
+    print(render(report, format), flush=True)
+    raise typer.Exit(FINDINGS if report.failed else 0)
+
+
+def tell(message: str) -> None:
+    """Progress and errors go to standard error, with nothing in them that a terminal would obey."""
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def run(program: str, command: Callable[[], object]) -> None:
+    """Run a command line so that bad input ends in a message, never a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.setrecursionlimit(10_000)  # A few frames for each level of a schema, and chains of references.
+    try:
+        try:
+            command()
+        finally:
+            sys.stdout.flush()
+    except InputError as error:
+        tell(f"{program}: {error}")
+        sys.exit(COULD_NOT_RUN)
+    except RecursionError:
+        tell(f"{program}: the input is nested too deeply, counting the levels behind references")
+        sys.exit(COULD_NOT_RUN)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(CLOSED_PIPE)
