@@ -73,20 +73,25 @@ class Schema:
 
     @cached_property
     def refinements(self) -> Union | None:
-        """The schemas that this payload is parsed by second, by tag."""
+        """The schemas that this payload is parsed by second, by tag. Each includes the first stage."""
         part = next((part for part in self._written if "x-refine" in part), None)
         if part is None:
             return None
         part.shapes = part.shapes or {}
-        if "x-refine" not in part.shapes:
-            branches = tuple(Schema([branch], part.place) for branch in part["x-refine"])
-            union = part.shapes["x-refine"] = Union(place=part.place, branches=branches)
-            if isinstance(self.shape, Object):
-                keys = [union.tag, *self.shape.fields]
-                tags = (key for key in keys if key and not replace(union, discriminator=key).untagged)
-                union = part.shapes["x-refine"] = replace(union, discriminator=next(tags, None))
-        refinements = part.shapes["x-refine"]
-        return refinements if isinstance(refinements, Union) else None
+        if self.shape not in part.shapes:
+            first_stage = self._within.plus(self._written)
+            branches = tuple(Schema([branch], part.place, first_stage) for branch in part["x-refine"])
+            union = Union(place=part.place, branches=branches)
+            keys = [union.tag, *(self.shape.fields if isinstance(self.shape, Object) else ())]
+            tags = (key for key in keys if key and not replace(union, discriminator=key).untagged)
+            part.shapes[self.shape] = replace(union, discriminator=next(tags, None))
+        refinements = part.shapes[self.shape]
+        return refinements if isinstance(refinements, Union) and refinements.discriminator else None
+
+    @cached_property
+    def written_shape(self) -> Shape:
+        """What a writer sends here: a payload that is parsed second is always one of those listed."""
+        return self.refinements or self.shape
 
     @cached_property
     def _written(self) -> list[Fragment]:
@@ -224,6 +229,7 @@ class _Parts:
                     max_length=self._most("maxLength"),
                     patterns=tuple(sorted(set(self._all("pattern")))),
                     formats=tuple(sorted(FORMATS.keys() & self._all("format"))),
+                    unchecked_formats=tuple(sorted(set(self._all("format")) - FORMATS.keys())),
                 )
             case "number":
                 shape = self._number(place)

@@ -8,14 +8,20 @@ from regress import Regex, RegressError
 
 
 @lru_cache(maxsize=4096)
-def compile_pattern(pattern: str) -> Regex:
+def in_unicode_mode(pattern: str) -> bool:
+    """JSON Schema asks for that mode, but it refuses escapes such as `\\_`, which JavaScript authors use."""
+    try:
+        Regex(pattern, "u")
+    except RegressError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=4096)
+def compile_pattern(pattern: str, *, unicode: bool | None = None) -> Regex:
     """Raises ValueError for what is no regular expression."""
     try:
-        return Regex(pattern, "u")
-    except RegressError:
-        pass  # Unicode mode refuses escapes such as `\_`, which schemas written in JavaScript use.
-    try:
-        return Regex(pattern)
+        return Regex(pattern, "u" if (in_unicode_mode(pattern) if unicode is None else unicode) else "")
     except RegressError as error:
         raise ValueError(f"not an ECMA-262 pattern: {error}") from None
 

@@ -146,6 +146,6 @@ def _refine(validator: Any, branches: list[Raw], value: Json, schema: Fragment) 
     from paseo_protocol.schema.model import Schema
 
     second = Schema.of(schema).refinements
-    if second is not None and second.tag is not None and (chosen := second.candidates(value)):
+    if second is not None and (chosen := second.candidates(value)):
         sites = [{"allOf": branch.sites} for branch in chosen]
         yield from Draft202012Validator.VALIDATORS["anyOf"](validator, sites, value, schema)

@@ -50,6 +50,8 @@ class String(_Shape):
     max_length: int | None = None
     patterns: tuple[str, ...] = ()
     formats: tuple[str, ...] = ()
+    unchecked_formats: tuple[str, ...] = ()
+    """Formats that we have no rule for. Any string passes here, but perhaps not in the real reader."""
 
 
 class Bound(NamedTuple):
@@ -104,6 +106,12 @@ class Object(_Shape):
     @cached_property
     def required(self) -> tuple[str, ...]:
         return tuple(key for key, field in self.fields.items() if field.required)
+
+    def sends(self, key: str) -> bool:
+        """Whether a writer may send this key."""
+        return (
+            key in self.fields or self.other_keys == "entries" or any(matches(p, key) for p, _ in self.keyed)
+        )
 
     def members(self, key: str) -> list[Schema]:
         """All the schemas that the value under a key must pass."""

@@ -54,7 +54,7 @@ class Validator:
             return None
         fault = self.fault_in(schema.shape, value)
         second = schema.refinements if self.refine and not fault else None
-        if second is not None and second.tag is not None and second.candidates(value):
+        if second is not None and second.candidates(value):
             return self.fault_in(second, value)
         return fault
 
