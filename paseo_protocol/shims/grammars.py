@@ -1,0 +1,51 @@
+"""Comments in every language but Python, through tree-sitter."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+
+from tree_sitter import Language, Parser, Query, QueryCursor
+
+from paseo_protocol.shims.comments import Comment, Comments
+
+
+@dataclass(frozen=True)
+class Grammar:
+    package: str
+    comment_nodes: str = "(comment)"
+    entry: str = "language"
+
+
+_TYPESCRIPT = Grammar("tree_sitter_typescript", entry="language_typescript")
+_JAVASCRIPT = Grammar("tree_sitter_javascript")
+_KOTLIN = Grammar("tree_sitter_kotlin", "(line_comment) (block_comment)")
+
+GRAMMARS = {
+    **dict.fromkeys((".ts", ".mts", ".cts"), _TYPESCRIPT),
+    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx"), _JAVASCRIPT),
+    **dict.fromkeys((".kt", ".kts"), _KOTLIN),
+    ".tsx": Grammar("tree_sitter_typescript", entry="language_tsx"),
+    ".go": Grammar("tree_sitter_go"),
+    ".rs": Grammar("tree_sitter_rust", "(line_comment) (block_comment)"),
+    ".swift": Grammar("tree_sitter_swift", "(comment) (multiline_comment)"),
+}
+
+
+def read_comments(source: str, grammar: Grammar) -> Comments:
+    parser, query = _load(grammar)
+    data = source.encode()
+    root = parser.parse(data).root_node
+    nodes = QueryCursor(query).captures(root).get("comment", [])
+    found = []
+    for node in sorted(nodes, key=lambda node: node.start_byte):
+        row, column = node.start_point
+        found.append(Comment(row + 1, column, data[node.start_byte : node.end_byte].decode()))
+    return Comments(found, parsed=not root.has_error)
+
+
+@cache
+def _load(grammar: Grammar) -> tuple[Parser, Query]:
+    language = Language(getattr(import_module(grammar.package), grammar.entry)())
+    return Parser(language), Query(language, f"[{grammar.comment_nodes}] @comment")

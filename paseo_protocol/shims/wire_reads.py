@@ -1,0 +1,109 @@
+"""Which Python expressions read a feature flag, or a field that older releases lack.
+
+A name alone is weak evidence: `error`, `name` and `version` are such fields, and also words that any
+program uses. So what is read *from* decides, in this order:
+
+1. It is annotated as a type that owns the field, or is named after that type; for a flag, after
+   `features`. That is a read of the wire.
+2. It is `self`, or is annotated as some other class. That is not.
+3. Nothing is known of it. The name must then speak for itself: several words, and no field of that name
+   that every release has.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+import libcst as cst
+
+# Annotations that say nothing of which object it is.
+_SHAPELESS = frozenset(
+    {"Any", "Dict", "Mapping", "MutableMapping", "None", "Optional", "bool", "dict", "int", "object", "str"}
+)
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+# An attribute follows a dot, perhaps on the next line, and a key follows a quote.
+_ATTRIBUTE_OR_KEY = re.compile(r"""(?:[.'"]|^)[ \t\f]*(\w+)""", re.MULTILINE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WireNames:
+    """Names from the schemas, in wire spelling."""
+
+    features: Set[str]
+    late_fields: Mapping[str, Set[str]]
+    """Each field that some older release lacks, with the names of the types in which it does."""
+    common_fields: Set[str]
+    """Fields that are as old as their type. Only those that are also late in another type matter."""
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, str]:
+        names = sorted({*self.features, *self.late_fields})
+        return {spelling: name for name in names for spelling in (_snake(name), name)}
+
+    def may_be_read_in(self, source: str) -> bool:
+        """False only if `resolve` can succeed nowhere in `source`."""
+        squeezed = source.replace("_", "").lower()
+        mentioned = self._by_spelling.keys() & _ATTRIBUTE_OR_KEY.findall(source)
+        return any(
+            self._speaks_for_itself(name)
+            or (name in self.features and "features" in squeezed)
+            or any(owner.replace("_", "").lower() in squeezed for owner in self.late_fields.get(name, ()))
+            for name in map(self._by_spelling.__getitem__, mentioned)
+        )
+
+    def resolve(self, spelling: str, holder: cst.BaseExpression, types: Set[str]) -> WireRead | None:
+        """What `holder.spelling` reads, where `types` are the names in the holder's annotation."""
+        name = self._by_spelling.get(spelling)
+        if name is None:
+            return None
+        called = holder_name(holder)
+        aliases = {_snake(alias).lstrip("_") for alias in (called, *types)}
+        if name in self.features and any(alias.endswith("features") for alias in aliases):
+            return WireRead(name, is_feature=True)
+        if any(_snake(owner) in aliases for owner in self.late_fields.get(name, ())):
+            return WireRead(name, is_feature=False)
+        if called in ("self", "cls") or types - _SHAPELESS or not self._speaks_for_itself(name):
+            return None
+        return WireRead(name, is_feature=name not in self.late_fields)
+
+    def flag(self, spelling: str) -> WireRead | None:
+        """The feature that a lone string argument names, as in `supports("ownedSubscriptions")`."""
+        name = self._by_spelling.get(spelling, "")
+        if name in self.features and name not in self.late_fields and self._speaks_for_itself(name):
+            return WireRead(name, is_feature=True)
+        return None
+
+    def _speaks_for_itself(self, name: str) -> bool:
+        return "_" in _snake(name) and name not in self.common_fields
+
+
+@dataclass(frozen=True)
+class WireRead:
+    name: str
+    is_feature: bool
+
+
+def holder_name(node: cst.BaseExpression) -> str:
+    """The last name in `a.b`, `a["b"]`, `a.get("b")`, `a.b()` or `(a.b or {})`; else empty."""
+    match node:
+        case cst.Name(value=name) | cst.Attribute(attr=cst.Name(value=name)):
+            return name
+        case cst.Subscript(slice=[cst.SubscriptElement(slice=cst.Index(value=cst.SimpleString() as key))]):
+            return key.raw_value
+        case cst.Call(func=cst.Attribute(attr=cst.Name(value="get")), args=[cst.Arg(value=key), *_]):
+            return key.raw_value if isinstance(key, cst.SimpleString) else ""
+        case cst.Call(func=inner) | cst.BooleanOperation(left=inner) | cst.Await(expression=inner):
+            return holder_name(inner)
+    return ""
+
+
+def type_names(annotation: cst.BaseExpression) -> frozenset[str]:
+    """The unqualified names in an annotation, or in the second argument of `isinstance`."""
+    return frozenset(re.findall(r"\b\w+\b(?!\.)", cst.Module([]).code_for_node(annotation)))
+
+
+def _snake(name: str) -> str:
+    return _WORD_START.sub("_", name).lower()
