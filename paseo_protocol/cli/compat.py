@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import typer
 
+from paseo_protocol.cli.check import check
+from paseo_protocol.cli.explain import explain
+from paseo_protocol.cli.export import export
 from paseo_protocol.cli.output import run
+from paseo_protocol.cli.replay import replay
+from paseo_protocol.cli.scan import scan
+from paseo_protocol.cli.validate import validate
 
 app = typer.Typer(
     help="Prove that apps and daemons of different releases still parse each other's frames.",
@@ -14,11 +20,8 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-@app.callback()
-def _commands() -> None:
-    pass
+for command in (check, scan, replay, validate, explain, export):
+    app.command()(command)
 
 
 def main() -> None:
