@@ -1,0 +1,36 @@
+"""What generated models stand on. It knows JSON and JSON Schema, and no protocol."""
+
+from paseo_protocol.base.markers import (
+    ABSENT,
+    Absent,
+    Default,
+    JsonObject,
+    JsonValue,
+    Key,
+    OnDemand,
+    Rules,
+    Tagged,
+    UnknownValue,
+)
+from paseo_protocol.base.model import Model, Request, Unknown
+from paseo_protocol.base.tables import MessageInfo, ModelTable, Release, import_lazily
+
+__all__ = [
+    "ABSENT",
+    "Absent",
+    "Default",
+    "JsonObject",
+    "JsonValue",
+    "Key",
+    "MessageInfo",
+    "Model",
+    "ModelTable",
+    "OnDemand",
+    "Release",
+    "Request",
+    "Rules",
+    "Tagged",
+    "Unknown",
+    "UnknownValue",
+    "import_lazily",
+]

@@ -1,0 +1,76 @@
+"""Reads generated annotations: a class's fields as the wire sees them, and what an alias stands for."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from types import SimpleNamespace, UnionType
+from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin, get_type_hints
+
+from pydantic import BaseModel
+from typing_extensions import TypeAliasType
+
+from paseo_protocol.base.markers import ABSENT, Default, Key, Rules
+
+
+class WireField(NamedTuple):
+    key: str
+    hint: Any
+    rules: Rules | None
+    schema_default: Default | None
+    default: object
+    """None or `ABSENT` if the key may be left out. A required constant has its value, to save typing it."""
+
+    @property
+    def required(self) -> bool:
+        return self.default is not None and self.default is not ABSENT
+
+
+@cache
+def wire_fields(model: type[BaseModel]) -> Mapping[str, WireField]:
+    fields = {}
+    for name, field in model.model_fields.items():
+        hint, markers = field.annotation, field.metadata
+        if not model.__pydantic_fields_complete__:
+            hint = resolve(hint, model.__module__)
+        if get_origin(hint) is Annotated:
+            hint, *markers = get_args(hint)
+        marked = {type(marker): marker for marker in markers}
+        key = marked[Key].text if Key in marked else camel_case(name)
+        fields[name] = WireField(key, hint, marked.get(Rules), marked.get(Default), field.default)
+    return fields
+
+
+def camel_case(name: str) -> str:
+    first, *others = name.split("_")
+    return first + "".join(word.capitalize() for word in others)
+
+
+def resolve(hint: object, module: str) -> Any:
+    """A type hint with its forward references looked up in `module`."""
+    holder = SimpleNamespace(__annotations__={"hint": hint})
+    # Separate locals stop `typing` from reusing what the same text meant in another module.
+    return get_type_hints(holder, vars(sys.modules[module]), {}, include_extras=True)["hint"]
+
+
+@cache
+def alias_value(alias: TypeAliasType) -> Any:
+    return resolve(alias.__value__, alias.__module__ or "")
+
+
+def union_members(hint: Any) -> Sequence[Any]:
+    return get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+
+
+def leaves(hint: Any) -> Iterator[Any]:
+    """The classes and literals that a hint allows, through aliases and unions."""
+    if isinstance(hint, TypeAliasType):
+        yield from leaves(alias_value(hint))
+    elif get_origin(hint) is Annotated:
+        yield from leaves(get_args(hint)[0])
+    elif len(members := union_members(hint)) > 1:
+        for member in members:
+            yield from leaves(member)
+    else:
+        yield hint

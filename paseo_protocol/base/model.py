@@ -1,0 +1,90 @@
+"""The base class of generated models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Protocol, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
+from pydantic_core import CoreSchema, PydanticUndefined
+
+from paseo_protocol.base.fields import wire_fields
+from paseo_protocol.base.markers import ABSENT, JsonObject
+
+_SECRET_WORDS = ("password", "token", "secret", "apikey", "authorization")
+
+
+class Model(BaseModel):
+    """A JSON object that fits its schema.
+
+    The constructor takes snake_case names. `model_validate` and `model_dump` speak the wire's keys, and
+    keep those that the schema does not declare in `model_extra`.
+    """
+
+    model_config = ConfigDict(
+        defer_build=True,
+        extra="allow",
+        frozen=True,
+        hide_input_in_errors=True,
+        protected_namespaces=(),
+        ser_json_inf_nan="constants",  # The default writes null, which would hide the mistake.
+        serialize_by_alias=True,
+    )
+
+    def __init__(self, /, **values: Any) -> None:
+        fields = wire_fields(type(self))
+        if strays := values.keys() - fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {min(strays)!r}")
+        entries = {}
+        for name, field in fields.items():
+            value = values.get(name, field.default)
+            if value is not PydanticUndefined and (field.required or value is not field.default):
+                entries[field.key] = value
+        super().__init__(**entries)
+
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /
+    ) -> CoreSchema:
+        from paseo_protocol.base.validators import core_schema_of  # It imports this module.
+
+        decorators = cls.__pydantic_decorators__
+        if decorators.field_validators or decorators.model_validators:
+            raise TypeError(f"{cls.__name__}: validators would not run; hold the model in one of your own")
+        return core_schema_of(cls)
+
+    def __repr_args__(self) -> Iterator[tuple[str, object]]:
+        for name, field in wire_fields(type(self)).items():
+            if field.required or self.__dict__.get(name) is not field.default:
+                yield name, _without_secrets(name, self.__dict__.get(name, ABSENT))
+        for key, value in (self.model_extra or {}).items():
+            yield key if key.isidentifier() else repr(key), _without_secrets(key, value)
+
+
+class Unknown(Model):
+    """A message or a union's branch whose tag the schemas do not list. Only tolerant decoding makes one."""
+
+    @property
+    def raw(self) -> JsonObject:
+        """The object as it arrived, tag included."""
+        return cast(JsonObject, self.model_extra)
+
+
+ReplyT_co = TypeVar("ReplyT_co", covariant=True)
+
+
+class Request(Protocol[ReplyT_co]):
+    """Any message that has a reply: `def request(message: Request[T]) -> T` infers the reply's class."""
+
+    @staticmethod
+    def reply_model() -> type[ReplyT_co]: ...
+
+
+def _without_secrets(name: str, value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _without_secrets(key, entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_without_secrets(name, item) for item in value]
+    if isinstance(value, str) and name.lower().replace("_", "").replace("-", "").endswith(_SECRET_WORDS):
+        return "<hidden>"
+    return value

@@ -1,0 +1,269 @@
+"""Compiles a generated class's annotations to the core schema that pydantic validates with.
+
+pydantic's own compiler gives `int`, `Literal` and `| None` their Python meanings. This one gives them JSON's,
+so generated code stays plain, and every check runs in pydantic's core unless the value is an unusual one.
+
+Tolerance costs a valid value nothing: an open union or enum has one last choice. It is only reached when
+the others have failed, and declines unless the caller passed `TOLERANT` as the context.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Sequence
+from functools import cache, partial
+from operator import is_
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NoReturn, Union, get_args, get_origin
+
+from pydantic_core import CoreSchema, PydanticCustomError, SchemaValidator
+from pydantic_core import core_schema as core
+from typing_extensions import TypeAliasType
+
+from paseo_protocol.base.fields import WireField, alias_value, leaves, resolve, union_members, wire_fields
+from paseo_protocol.base.markers import JsonObject, JsonValue, OnDemand, Rules, Tagged, UnknownValue
+from paseo_protocol.base.model import Model, Unknown
+from paseo_protocol.base.scalars import constants_schema, first_of, number_schema, require, string_schema
+
+TOLERANT = object()
+"""The validation context under which unknown tags and enum values are kept."""
+
+# The steps that a union adds to an error's location. TAGGED_STEP is followed by the tag.
+UNION_STEP = "\0union"
+TAGGED_STEP = "\0tagged"
+
+# Error types.
+BAD_TAG = "bad_tag"
+DECLINED = "declined"
+
+UNDECLARED = "_undeclared"
+"""The class attribute whose annotation, a `dict`, restricts the entries that have no field."""
+
+_NO_RULES = Rules()
+_BY_RUNTIME_TYPE = core.simple_ser_schema("any")
+
+
+@cache
+def validator_of(hint: object) -> SchemaValidator:
+    """The validator of a generated class or alias."""
+    return SchemaValidator(core_schema_of(hint))
+
+
+def core_schema_of(hint: object) -> CoreSchema:
+    compiler = _Compiler()
+    root = compiler.schema(hint)
+    return core.definitions_schema(root, compiler.definitions())
+
+
+class _Compiler:
+    def __init__(self) -> None:
+        self._named: list[Any] = []
+
+    def definitions(self) -> list[CoreSchema]:
+        # The list grows while it is read, so neither recursive nor deep types need recursion here.
+        return [self._definition(named) for named in self._named]
+
+    def schema(self, hint: Any, rules: Rules = _NO_RULES) -> CoreSchema:
+        origin, arguments = get_origin(hint), get_args(hint)
+        if hint is str:
+            return string_schema(rules)
+        if hint is bool:
+            return core.bool_schema(strict=True)
+        if hint is int or hint is float:
+            return number_schema(rules, whole=hint is int)
+        if hint is None or hint is NoneType:
+            return core.none_schema()
+        if hint is NoReturn:
+            return require(lambda _: False, "No value is allowed here", core.any_schema())
+        if origin is Literal:
+            return constants_schema(arguments)
+        if origin is list:
+            return self._list(arguments[0], rules)
+        if origin is dict:
+            return self._dict(arguments[1], rules)
+        if origin is Union or origin is UnionType:
+            return self._union(arguments, rules)
+        if origin is Annotated:
+            return self._annotated(*arguments)
+        if isinstance(hint, TypeAliasType) or (isinstance(hint, type) and issubclass(hint, Model)):
+            if hint not in self._named:
+                self._named.append(hint)
+            return core.definition_reference_schema(_reference(hint))
+        raise TypeError(f"{hint!r} is not a JSON type")
+
+    def _definition(self, named: Any) -> CoreSchema:
+        if named is JsonValue:
+            schema = self._json_value()
+        elif isinstance(named, TypeAliasType):
+            schema = self.schema(alias_value(named))
+        else:
+            schema = self._model(named)
+        if schema["type"] == "definition-ref":  # A reference cannot be a definition itself.
+            schema = core.union_schema([(schema, UNION_STEP)])
+        schema["ref"] = _reference(named)  # type: ignore[index]
+        return schema
+
+    def _model(self, model: type[Model]) -> CoreSchema:
+        closed = model.model_config["extra"] == "forbid"
+        others: Any = self.schema(JsonObject)
+        if undeclared := model.__annotations__.get(UNDECLARED):
+            others = self.schema(resolve(undeclared.removeprefix("ClassVar[")[:-1], model.__module__))
+        fields = core.model_fields_schema(
+            {name: self._field(field) for name, field in wire_fields(model).items()},
+            model_name=model.__name__,
+            extra_behavior="forbid" if closed else "allow",
+            extras_schema=None if closed else {**others["values_schema"], "serialization": _BY_RUNTIME_TYPE},
+            extras_keys_schema=others["keys_schema"] if undeclared else None,
+        )
+        config = core.CoreConfig(
+            title=model.__name__,
+            extra_fields_behavior="forbid" if closed else "allow",
+            ser_json_inf_nan="constants",
+            serialize_by_alias=True,
+        )
+        return core.model_schema(model, fields, config=config)
+
+    def _field(self, field: WireField) -> core.ModelField:
+        members = union_members(field.hint)
+        if not field.required:
+            # The default stands for a missing key. It is not a value that the wire may carry.
+            members = [member for member in members if member is not type(field.default)]
+        schema = self._union(members or [NoReturn], field.rules or _NO_RULES)
+        schema["serialization"] = _BY_RUNTIME_TYPE  # type: ignore[index]
+        return core.model_field(
+            schema if field.required else core.with_default_schema(schema, default=field.default),
+            validation_alias=field.key,
+            serialization_alias=field.key,
+            serialization_exclude_if=None if field.required else partial(is_, field.default),
+        )
+
+    def _list(self, item: object, rules: Rules) -> CoreSchema:
+        schema = core.list_schema(
+            self.schema(item),
+            strict=True,
+            fail_fast=True,
+            min_length=rules.min_items,
+            max_length=rules.max_items,
+        )
+        return require(_all_differ, "Items should differ", schema) if rules.unique_items else schema
+
+    def _dict(self, value: object, rules: Rules) -> CoreSchema:
+        return core.dict_schema(
+            string_schema(rules.keys or _NO_RULES),
+            self.schema(value),
+            strict=True,
+            fail_fast=True,
+            min_length=rules.min_properties,
+            max_length=rules.max_properties,
+        )
+
+    def _json_value(self) -> CoreSchema:
+        # `any` would let NaN and 1e400 through, and from Python anything at all.
+        kinds = [str, dict[str, JsonValue], list[JsonValue], bool, None, float]
+        return first_of([self.schema(kind) for kind in kinds], "Input should be JSON, with finite numbers")
+
+    def _annotated(self, hint: Any, marker: Rules | Tagged | OnDemand) -> CoreSchema:
+        match marker:
+            case Rules():
+                return self.schema(hint, marker)
+            case Tagged(key):
+                return self._tagged(union_members(hint), key)
+            case OnDemand():
+                return core.with_info_plain_validator_function(partial(_dispatch, marker))
+
+    def _union(self, members: Sequence[Any], rules: Rules) -> CoreSchema:
+        if NoneType in members and len(members) > 1:
+            return core.nullable_schema(
+                self._union([member for member in members if member is not NoneType], rules)
+            )
+        choices = [self.schema(member, rules) for member in members if member is not UnknownValue]
+        known = (
+            choices[0] if len(choices) == 1 else core.union_schema([(each, UNION_STEP) for each in choices])
+        )
+        if UnknownValue not in members:
+            return known
+        unknown = core.with_info_plain_validator_function(_unknown_value)
+        return core.union_schema([(known, UNION_STEP), (unknown, UNION_STEP)], mode="left_to_right")
+
+    def _tagged(self, members: Sequence[Any], key: str) -> CoreSchema:
+        branches = {tag: self.schema(member) for member in members for tag, _ in _tags(member, key)}
+        _, attribute = next(_tags(members[0], key))
+        either_spelling: list[list[str | int]] = [[key], [attribute]]  # A model has only the attribute.
+        known = core.tagged_union_schema(
+            branches,
+            key if attribute == key else either_spelling,
+            custom_error_type=BAD_TAG,
+            custom_error_message=_BAD_TAG_MESSAGE,
+            custom_error_context={"key": key},
+        )
+        choices: list[Any] = [(known, TAGGED_STEP)]
+        if Unknown in members:
+            unknown = partial(_unknown_branch, key, branches.keys())
+            choices.append((core.with_info_plain_validator_function(unknown), UNION_STEP))
+        return core.union_schema(choices, mode="left_to_right", auto_collapse=False)
+
+
+_BAD_TAG_MESSAGE = "Input should have a known '{key}'"
+
+
+def _reference(named: Any) -> str:
+    return f"{named.__module__}.{named.__name__}:{id(named)}"
+
+
+def _tags(branch: Any, key: str) -> Iterator[tuple[str, str]]:
+    """Each value that a branch has under `key`, with the attribute that holds it."""
+    for model in leaves(branch):
+        for name, field in wire_fields(model).items():
+            if field.key == key:
+                yield from ((tag, name) for literal in leaves(field.hint) for tag in get_args(literal))
+
+
+def _unknown_value(value: object, info: core.ValidationInfo) -> UnknownValue:
+    if isinstance(value, UnknownValue) or (info.context is TOLERANT and isinstance(value, str)):
+        return UnknownValue(value)
+    raise PydanticCustomError(DECLINED, "Only tolerant decoding keeps an unknown value")
+
+
+def _unknown_branch(key: str, tags: Container[str], value: object, info: core.ValidationInfo) -> Unknown:
+    if isinstance(value, Unknown):
+        return value
+    if info.context is TOLERANT and isinstance(value, dict):
+        tag = value.get(key)
+        if isinstance(tag, str) and tag not in tags:
+            return Unknown.model_validate(value)
+    raise PydanticCustomError(DECLINED, "Only tolerant decoding keeps an unknown branch")
+
+
+def _dispatch(union: OnDemand, value: object, info: core.ValidationInfo) -> object:
+    if isinstance(value, Unknown):
+        return value
+    if not isinstance(value, Model | dict):
+        raise PydanticCustomError("invalid_value", "Input should be an object")
+    tag = value.get(union.key) if isinstance(value, dict) else _tag_of(value, union.key)
+    if isinstance(tag, str) and tag in union.branches:
+        return validator_of(union.branches[tag]).validate_python(value, context=info.context)
+    if isinstance(tag, str) and info.context is TOLERANT:
+        return Unknown.model_validate(value)
+    raise PydanticCustomError(BAD_TAG, _BAD_TAG_MESSAGE, {"key": union.key})
+
+
+def _tag_of(model: Model, key: str) -> object:
+    return next(
+        (getattr(model, name) for name, field in wire_fields(type(model)).items() if field.key == key), None
+    )
+
+
+def _all_differ(items: list[object]) -> bool:
+    return len(set(map(_identity, items))) == len(items)
+
+
+def _identity(value: object) -> object:
+    """Equal for equal JSON values: `1` is `1.0` but is not `true`, and the order of keys means nothing."""
+    match value:
+        case Model():
+            return _identity(value.model_dump())
+        case dict():
+            return frozenset((key, _identity(entry)) for key, entry in value.items())
+        case list():
+            return tuple(map(_identity, value))
+        case _:
+            return isinstance(value, bool), value

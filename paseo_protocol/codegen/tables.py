@@ -1,0 +1,107 @@
+"""What the protocol adds to its types: lookup tables, each request's reply, and lazy lists of messages."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from paseo_protocol.codegen.declarations import Declaration, LazyUnion, references
+from paseo_protocol.codegen.lowering import Lowering
+from paseo_protocol.schema.annotations import SENDERS, Notes, Sender
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.protocol import Message, Protocol
+from paseo_protocol.schema.shapes import Object
+
+UNIONS_MODULE = "unions"
+"""Holds the unions that span the protocol. It imports every domain, so only type checkers import it."""
+
+
+class Table(NamedTuple):
+    prefix: str
+    about: str
+    rows: dict[str, str]
+    """By type, the source of its `MessageInfo`."""
+
+
+class _Entry(NamedTuple):
+    declaration: Declaration
+    notes: Notes
+    sender: Sender
+
+
+def link_messages(protocol: Protocol, lowering: Lowering) -> list[Table]:
+    """The tables of messages. It also tells the declarations of their replies and which to load on demand."""
+
+    def entry(name: str, schema: Schema, sender: Sender) -> _Entry:
+        return _Entry(lowering.declaration_of(schema.shape, name, schema.notes), schema.notes, sender)
+
+    listed = {sender: _listed(protocol, sender) for sender in SENDERS}
+    by_sender = {
+        sender: {message.type: entry(message.type, message.schema, sender) for message in listed[sender]}
+        for sender in SENDERS
+    }
+    second_stages = {
+        name: entry(name, schema, message.sender)
+        for message in protocol.messages
+        for name, schema in message.second_stages.items()
+    }
+    for sender, other in zip(SENDERS, reversed(SENDERS), strict=True):
+        replies = by_sender[other] | second_stages
+        for request, notes, _ in by_sender[sender].values():
+            if notes.reply in replies and replies[notes.reply].declaration.is_class:
+                request.reply = replies[notes.reply].declaration
+    _declare_refinements(protocol, lowering)
+    for sender in SENDERS:
+        _load_on_demand(listed[sender], lowering)
+    return [
+        _table("APP", "What an app sends, by type.", by_sender["app"]),
+        _table("DAEMON", "What a daemon sends, by type.", by_sender["daemon"]),
+        _table("SECOND_STAGE", "Payloads that are parsed second, by `type:tag`.", second_stages),
+    ]
+
+
+def first_releases(gates: dict[str, Schema]) -> dict[str, str | None]:
+    return {name: str(since) if (since := schema.notes.since) else None for name, schema in gates.items()}
+
+
+def _listed(protocol: Protocol, sender: Sender) -> list[Message]:
+    """The messages in a sender's envelope, or else its frames. A type such as `ping` can be both."""
+    messages = [message for message in protocol.messages if message.sender == sender]
+    return [message for message in messages if message.envelope] or messages
+
+
+def _table(prefix: str, about: str, entries: dict[str, _Entry]) -> Table:
+    rows = {}
+    for name, (declaration, notes, sender) in sorted(entries.items()):
+        facts = {
+            "since": notes.since and str(notes.since),
+            "until": notes.until and str(notes.until),
+            "reply": notes.reply,
+            "follows": notes.follows,
+            "gates": notes.gates(sender),
+        }
+        arguments = "".join(f", {key}={value!a}" for key, value in facts.items() if value)
+        rows[name] = f"MessageInfo({declaration.name!a}{arguments})"
+    return Table(prefix, about, rows)
+
+
+def _declare_refinements(protocol: Protocol, lowering: Lowering) -> None:
+    for name, schema in protocol.definitions.items():
+        if schema.refinements is not None:
+            notes = Notes({"description": f"`{name}`, parsed a second time."})
+            lowering.declaration_of(schema.refinements, f"Refined {name}", notes).module = UNIONS_MODULE
+
+
+def _load_on_demand(messages: list[Message], lowering: Lowering) -> None:
+    """Cuts the import from an envelope to its messages, if a table can stand in for their union."""
+    envelopes = {message.envelope for message in messages}
+    if len(envelopes) != 1 or len({message.type for message in messages}) < len(messages):
+        return
+    first = messages[0]
+    if first.envelope is None or not isinstance(first.envelope.schema.shape, Object):
+        return
+    held = first.envelope.schema.shape.fields[first.envelope.key].schema
+    union = lowering.declaration_of(held.shape, f"{first.sender} message", held.notes)
+    users = [each for each in lowering.declarations.values() if union.name in references(each.plain)]
+    if len(users) == 1 and union.markers == [f"Tagged({first.tag!a})"]:
+        union.module = UNIONS_MODULE
+        union.on_demand = LazyUnion(first.tag, f"{first.sender.upper()}_MODELS")
