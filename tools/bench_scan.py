@@ -60,7 +60,7 @@ def main(tree: Path) -> bool:
         print(f"{scan(single)} tags in {bare(single)} files; {scan(tenfold)} in ten copies")
         jobs = [(bare, single), (scan, single), (scan, tenfold)]
         rounds = [[cpu_seconds(*job) for job in jobs] for _ in range(ROUNDS)]
-    baseline, one, ten = map(min, zip(*rounds, strict=True))
+    baseline, one, ten = (min(times[job] for times in rounds) for job in range(len(jobs)))
     print(f"scan {one:.2f} s, bare tree-sitter {baseline:.2f} s: {one / baseline:.2f} times (at most 2)")
     print(f"ten copies {ten:.2f} s: {ten / one:.1f} times (at most 12)")
     return one <= 2 * baseline and ten <= 12 * one
