@@ -1,1 +1,25 @@
-"""Paseo's wire protocol for Python."""
+"""Paseo's wire protocol for Python.
+
+Every command imports this module, so it loads nothing until a name is used.
+"""
+
+TYPE_CHECKING = (
+    False  # Type checkers take this for `typing`'s, which takes longer to import than all else here.
+)
+if TYPE_CHECKING:
+    from paseo_protocol.wire import ProtocolError, decode_app_frame, decode_daemon_frame, encode_frame
+
+__all__ = ["ProtocolError", "decode_app_frame", "decode_daemon_frame", "encode_frame"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from paseo_protocol import wire
+
+        value = globals()[name] = getattr(wire, name)
+        return value
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

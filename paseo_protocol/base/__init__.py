@@ -14,6 +14,7 @@ from paseo_protocol.base.markers import (
 )
 from paseo_protocol.base.model import Model, Request, Unknown
 from paseo_protocol.base.tables import MessageInfo, ModelTable, Release, import_lazily
+from paseo_protocol.base.validators import validator_of
 
 __all__ = [
     "ABSENT",
@@ -33,4 +34,5 @@ __all__ = [
     "Unknown",
     "UnknownValue",
     "import_lazily",
+    "validator_of",
 ]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from types import SimpleNamespace, UnionType
-from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, NoReturn, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel
 from typing_extensions import TypeAliasType
@@ -17,6 +18,7 @@ from paseo_protocol.base.markers import ABSENT, Default, Key, Rules
 class WireField(NamedTuple):
     key: str
     hint: Any
+    """What the wire may carry: without the None or `Absent` that only stands for a missing key."""
     rules: Rules | None
     schema_default: Default | None
     default: object
@@ -36,6 +38,9 @@ def wire_fields(model: type[BaseModel]) -> Mapping[str, WireField]:
             hint = resolve(hint, model.__module__)
         if get_origin(hint) is Annotated:
             hint, *markers = get_args(hint)
+        if field.default is None or field.default is ABSENT:
+            allowed = [member for member in union_members(hint) if member is not type(field.default)]
+            hint = reduce(or_, allowed) if allowed else NoReturn
         marked = {type(marker): marker for marker in markers}
         key = marked[Key].text if Key in marked else camel_case(name)
         fields[name] = WireField(key, hint, marked.get(Rules), marked.get(Default), field.default)

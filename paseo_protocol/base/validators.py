@@ -123,11 +123,7 @@ class _Compiler:
         return core.model_schema(model, fields, config=config)
 
     def _field(self, field: WireField) -> core.ModelField:
-        members = union_members(field.hint)
-        if not field.required:
-            # The default stands for a missing key. It is not a value that the wire may carry.
-            members = [member for member in members if member is not type(field.default)]
-        schema = self._union(members or [NoReturn], field.rules or _NO_RULES)
+        schema = self.schema(field.hint, field.rules or _NO_RULES)
         schema["serialization"] = _BY_RUNTIME_TYPE  # type: ignore[index]
         return core.model_field(
             schema if field.required else core.with_default_schema(schema, default=field.default),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from paseo_protocol.codegen.declarations import Declaration, LazyUnion, references
@@ -40,7 +41,7 @@ def link_messages(protocol: Protocol, lowering: Lowering) -> list[Table]:
         for sender in SENDERS
     }
     second_stages = {
-        name: entry(name, schema, message.sender)
+        name: entry(name, _alone(schema), message.sender)
         for message in protocol.messages
         for name, schema in message.second_stages.items()
     }
@@ -84,11 +85,17 @@ def _table(prefix: str, about: str, entries: dict[str, _Entry]) -> Table:
     return Table(prefix, about, rows)
 
 
+def _alone(second_stage: Schema) -> Schema:
+    """Without the first stage, which a payload has passed by then. So it is its definition's own class."""
+    return Schema(second_stage.sites, second_stage.place)
+
+
 def _declare_refinements(protocol: Protocol, lowering: Lowering) -> None:
     for name, schema in protocol.definitions.items():
-        if schema.refinements is not None:
+        if (refinements := schema.refinements) is not None:
+            union = replace(refinements, branches=tuple(map(_alone, refinements.branches)))
             notes = Notes({"description": f"`{name}`, parsed a second time."})
-            lowering.declaration_of(schema.refinements, f"Refined {name}", notes).module = UNIONS_MODULE
+            lowering.declaration_of(union, f"Refined {name}", notes).module = UNIONS_MODULE
 
 
 def _load_on_demand(messages: list[Message], lowering: Lowering) -> None:

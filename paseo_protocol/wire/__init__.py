@@ -1,0 +1,48 @@
+"""Frames to models and back. No I/O."""
+
+from paseo_protocol.wire.binary import (
+    BinaryFrame,
+    FileBeginFrame,
+    FileChunkFrame,
+    FileEndFrame,
+    TerminalInputFrame,
+    TerminalOutputFrame,
+    TerminalResizeFrame,
+    TerminalRestoreFrame,
+    TerminalSnapshotFrame,
+    decode_binary_frame,
+    encode_binary_frame,
+    is_binary_frame,
+)
+from paseo_protocol.wire.errors import ProtocolError
+from paseo_protocol.wire.frames import decode_app_frame, decode_daemon_frame, encode_frame
+from paseo_protocol.wire.normalizing import TextChunks, join_text, normalize
+from paseo_protocol.wire.status import announced_features, parse_status, status_message
+from paseo_protocol.wire.text import MAX_DEPTH, MAX_FRAME_SIZE
+
+__all__ = [
+    "MAX_DEPTH",
+    "MAX_FRAME_SIZE",
+    "BinaryFrame",
+    "FileBeginFrame",
+    "FileChunkFrame",
+    "FileEndFrame",
+    "ProtocolError",
+    "TerminalInputFrame",
+    "TerminalOutputFrame",
+    "TerminalResizeFrame",
+    "TerminalRestoreFrame",
+    "TerminalSnapshotFrame",
+    "TextChunks",
+    "announced_features",
+    "decode_app_frame",
+    "decode_binary_frame",
+    "decode_daemon_frame",
+    "encode_binary_frame",
+    "encode_frame",
+    "is_binary_frame",
+    "join_text",
+    "normalize",
+    "parse_status",
+    "status_message",
+]

@@ -1,0 +1,111 @@
+"""JSON text to a value of any generated type, and back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pydantic_core import PydanticSerializationError, ValidationError
+
+from paseo_protocol.base import Model, Unknown, UnknownValue
+from paseo_protocol.base.fields import wire_fields
+from paseo_protocol.base.validators import TOLERANT, validator_of
+from paseo_protocol.wire import surrogates
+from paseo_protocol.wire.errors import ProtocolError, explain
+
+MAX_FRAME_SIZE = 100 * 2**20
+"""In bytes, or characters of a `str`. It is the most that a daemon takes."""
+MAX_DEPTH = 200
+"""How deep arrays and objects may nest in a message. It is the limit of pydantic's parser."""
+
+
+def check_size(data: str | bytes) -> None:
+    if len(data) > MAX_FRAME_SIZE:
+        raise ProtocolError(f"is larger than the limit of {MAX_FRAME_SIZE // 2**20} MiB")
+
+
+def read(hint: object, data: str | bytes, *, tolerant: bool) -> Any:
+    check_size(data)
+    result = _validate(hint, data, tolerant)
+    if (
+        isinstance(result, ValidationError)
+        and _is_unreadable(result)
+        and (disguise := surrogates.disguise(data))
+    ):
+        result = _validate(hint, disguise.text, tolerant)
+        if not isinstance(result, ValidationError):
+            return surrogates.restore(result, disguise.originals)
+        error = explain(result)
+        error.path = error.path.translate(disguise.originals)
+        raise error
+    if isinstance(result, ValidationError):
+        raise explain(result)
+    return result
+
+
+def write(model: Model) -> str:
+    """The JSON text of a model. It may be invalid: lists can change, and `model_copy` checks nothing."""
+    try:
+        return model.model_dump_json(warnings=False)
+    except (PydanticSerializationError, UnicodeError):
+        pass  # Usually a lone surrogate, which only the standard library can write.
+    try:
+        return json.dumps(model, default=_entries, separators=(",", ":"))
+    except (TypeError, ValueError, RecursionError):
+        raise ProtocolError("holds a value that JSON cannot express") from None
+
+
+def write_checked(model: Model, decode: Callable[[str, bool], object]) -> str:
+    """The JSON text of a model, if `decode(text, tolerant)` takes it back."""
+    text = write(model)
+    try:
+        decode(text, False)
+    except ProtocolError:
+        if not any(isinstance(part, Unknown | UnknownValue) for part in _parts(model)):
+            raise
+        decode(text, True)
+    return text
+
+
+def _validate(hint: object, data: str | bytes, tolerant: bool) -> Any:
+    # The error is returned so that it never becomes another's context: it holds the frame's values.
+    validator = validator_of(hint)
+    try:
+        return validator.validate_json(data)
+    except ValidationError as error:
+        if not tolerant:
+            return error
+    # Tolerance comes second, or a union could settle for an unknown where a later branch fits.
+    try:
+        return validator.validate_json(data, context=TOLERANT)
+    except ValidationError as error:
+        return error
+
+
+def _is_unreadable(error: ValidationError) -> bool:
+    first = error.errors(include_url=False, include_input=False, include_context=False)[0]
+    return first["type"] in ("json_invalid", "string_unicode")
+
+
+def _entries(model: object) -> dict[str, object]:
+    if not isinstance(model, Model):
+        raise TypeError
+    declared = {
+        field.key: value
+        for name, field in wire_fields(type(model)).items()
+        if (value := model.__dict__.get(name, field.default)) is not field.default or field.required
+    }
+    return declared | (model.model_extra or {})
+
+
+def _parts(value: object) -> Iterator[object]:
+    pending = [value]
+    while pending:
+        yield (part := pending.pop())
+        if isinstance(part, Model):
+            pending += part.__dict__.values()
+        elif isinstance(part, dict):
+            pending += part.values()
+        elif isinstance(part, list):
+            pending += part

@@ -1,0 +1,75 @@
+import contextlib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from paseo_protocol import ProtocolError, wire
+from paseo_protocol.messages import FileBegin, TerminalResize, TerminalSnapshot
+
+FILE = b'{"mime":"text/plain","size":2,"encoding":"utf-8","modifiedAt":"now"}'
+SCREEN = b'{"rows":1,"cols":1,"grid":[[{"char":"$"}]],"scrollback":[],"cursor":{"row":0,"col":0}}'
+FRAMES = {
+    b"\x01\x00\xff": wire.TerminalOutputFrame(0, b"\xff"),
+    b"\x02\xff": wire.TerminalInputFrame(255, b""),
+    b'\x03\x01{"rows":6,"cols":22}': wire.TerminalResizeFrame(1, TerminalResize(rows=6, cols=22)),
+    b"\x04\x01" + SCREEN: wire.TerminalSnapshotFrame(1, TerminalSnapshot.model_validate_json(SCREEN)),
+    b"\x05\x02\x1b[0m": wire.TerminalRestoreFrame(2, b"\x1b[0m"),
+    b"\x10\x01r\x00\x44" + FILE: wire.FileBeginFrame("r", FileBegin.model_validate_json(FILE)),
+    b"\x11\x02\xc3\xa9hi": wire.FileChunkFrame("é", b"hi"),
+    b"\x12\x01r": wire.FileEndFrame("r"),
+}
+
+
+@pytest.mark.parametrize(("data", "frame"), FRAMES.items())
+def test_each_layout(data, frame):
+    assert wire.decode_binary_frame(data) == frame
+    assert wire.encode_binary_frame(frame) == data
+
+
+@pytest.mark.parametrize(
+    ("data", "complaint"),
+    [
+        (b"", "known opcode"),
+        (b"{}", "known opcode"),
+        (b"\x01", "ends after its opcode"),
+        (b'\x03\x00{"rows":"6","cols":1}', "TerminalResizeFrame at /rows"),
+        (b"\x11\x00", "no whole request id"),
+        (b"\x11\x02r", "no whole request id"),
+        (b"\x11\x01\xff", "not UTF-8"),
+        (b"\x10\x01r\x00", "another length"),
+        (b"\x10\x01r\x00\x43" + FILE, "another length"),
+        (b"\x12\x01r!", "bytes after"),
+    ],
+)
+def test_decoding_refuses(data, complaint):
+    with pytest.raises(ProtocolError, match=complaint):
+        wire.decode_binary_frame(data)
+
+
+@pytest.mark.parametrize(
+    ("frame", "complaint"),
+    [
+        (wire.TerminalInputFrame(256, b""), "slot"),
+        (wire.FileEndFrame(""), "1 to 255"),
+        (wire.FileEndFrame("é" * 128), "1 to 255"),
+        (wire.FileEndFrame("\ud83d"), "not UTF-8"),
+        (wire.TerminalResizeFrame(0, TerminalResize.model_construct(rows="6", cols=1)), "/rows"),
+        (
+            wire.FileBeginFrame("r", FileBegin.model_validate_json(FILE.replace(b"now", b"x" * 2**16))),
+            "65,535",
+        ),
+    ],
+)
+def test_encoding_refuses(frame, complaint):
+    with pytest.raises(ProtocolError, match=complaint):
+        wire.encode_binary_frame(frame)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(st.sampled_from(list(FRAMES)), st.integers(0, 90), st.binary(max_size=3))
+def test_a_damaged_frame_is_refused_or_round_trips(data, place, damage):
+    frame = None
+    with contextlib.suppress(ProtocolError):
+        frame = wire.decode_binary_frame(data[:place] + damage + data[place + 1 :])
+    assert frame is None or wire.decode_binary_frame(wire.encode_binary_frame(frame)) == frame

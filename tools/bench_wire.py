@@ -1,0 +1,123 @@
+"""Decoding, start-up and generation against their targets: tools/run python tools/bench_wire.py
+
+The frames are made up, in the shape of recorded ones.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarking import ROUNDS, Row, process_usage, ratio, report
+
+import paseo_protocol
+
+AGENT = "d82d7439-bb93-486d-8cb5-ef6895af129e"
+EPOCH = "e9b9f799-a9eb-491d-bf65-d71085983dfa"
+NOW = "2026-12-25T16:42:14.108Z"
+PROSE = "The greeting lives in `app.py`, so I will read that file first and then edit it.\n"
+CODE = 'def greet(name):\n    return f"Hello, {name}!"\n\n'
+
+ONE_MODEL = """
+import sys, pydantic
+class Frame(pydantic.BaseModel):
+    type: str
+Frame.model_validate_json(sys.argv[1])
+"""
+FIRST_FRAME = "import sys, paseo_protocol; paseo_protocol.decode_daemon_frame(sys.argv[1])"
+
+
+def session(message_type: str, **payload: object) -> str:
+    frame = {"type": "session", "message": {"type": message_type, "payload": payload}}
+    return json.dumps(frame, separators=(",", ":"))
+
+
+def stream_frame() -> str:
+    item = {"type": "assistant_message", "text": "I will read ", "messageId": "msg_2d582366"}
+    event = {"type": "timeline", "provider": "claude", "item": item}
+    return session("agent_stream", agentId=AGENT, event=event, timestamp=NOW, seq=4, epoch=EPOCH)
+
+
+def timeline_page() -> str:
+    call = {"type": "tool_call", "callId": "call_faa31a03", "status": "completed", "error": None}
+    items = [
+        {"type": "user_message", "text": PROSE * 2, "messageId": "m-1"},
+        {"type": "reasoning", "text": PROSE * 6},
+        {**call, "name": "Read", "detail": {"type": "read", "filePath": "src/app.py", "content": CODE * 30}},
+        {**call, "name": "Bash", "detail": {"type": "shell", "command": "pytest", "output": PROSE * 12}},
+        {"type": "assistant_message", "text": PROSE * 8, "messageId": "msg_59d75a50"},
+    ]
+    entries = [
+        {
+            "provider": "claude",
+            "item": item,
+            "timestamp": NOW,
+            "seqStart": seq,
+            "seqEnd": seq,
+            "sourceSeqRanges": [{"startSeq": seq, "endSeq": seq}],
+            "collapsed": [],
+        }
+        for seq, item in enumerate(items * 8, start=1)
+    ]
+    return session(
+        "fetch_agent_timeline_response",
+        **dict.fromkeys(("reset", "staleCursor", "gap", "hasOlder", "hasNewer"), False),
+        requestId="r1",
+        agentId=AGENT,
+        agent=None,
+        direction="tail",
+        projection="projected",
+        epoch=EPOCH,
+        window={"minSeq": 1, "maxSeq": 40, "nextSeq": 41},
+        startCursor={"epoch": EPOCH, "seq": 1},
+        endCursor={"epoch": EPOCH, "seq": 40},
+        entries=entries,
+        error=None,
+    )
+
+
+def provider_snapshot() -> str:
+    def model(provider: str, number: int) -> dict[str, object]:
+        return {
+            "provider": provider,
+            "id": f"vendor/model-{number}",
+            "label": f"Model {number}",
+            "description": "A general model for coding, with a long context window",
+            "isDefault": number == 0,
+            "metadata": {"providerId": "vendor", "contextWindow": 200_000},
+            "thinkingOptions": [{"id": level, "label": level.title()} for level in ("low", "medium", "high")],
+            "defaultThinkingOptionId": "medium",
+        }
+
+    entries = [
+        {"provider": name, "status": "ready", "enabled": True, "models": [model(name, n) for n in range(190)]}
+        for name in ("claude", "codex", "copilot", "opencode", "pi")
+    ]
+    return session("get_providers_snapshot_response", entries=entries, generatedAt=NOW, requestId="r1")
+
+
+def rows() -> Iterator[Row]:
+    # Processes first: a child's peak memory is at least what its parent held when it started.
+    frame = stream_frame()
+    runs = [[process_usage("-c", code, frame) for code in (FIRST_FRAME, ONE_MODEL)] for _ in range(ROUNDS)]
+    ours, theirs = map(min, zip(*runs, strict=True))
+    detail = f"{ours.seconds * 1e3:.0f} ms against {theirs.seconds * 1e3:.0f} ms"
+    yield Row("cold start / pydantic with one model", ours.seconds / theirs.seconds, 1.75, detail=detail)
+    yield Row("cold start, peak memory", ours.megabytes, 40, "MB")
+    yield Row("generation, CPU", process_usage("-m", "paseo_protocol.codegen", "--check").seconds, 20, "s")
+
+    for name, text, target in (
+        ("stream frame", frame, 1.0),
+        ("40-entry page", timeline_page(), 1.3),
+        ("provider snapshot", provider_snapshot(), 2.3),
+    ):
+        decode = partial(paseo_protocol.decode_daemon_frame, text)
+        yield ratio(
+            f"{name}, {len(text) / 1000:.1f} KB / json.loads", decode, partial(json.loads, text), target
+        )
+
+
+if __name__ == "__main__":
+    sys.exit(report(rows()))

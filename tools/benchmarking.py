@@ -1,0 +1,67 @@
+"""Timing and reporting for the benchmarks.
+
+A figure is a ratio to a baseline timed in turn with it, in CPU time, so a busy machine matters little.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import subprocess
+import sys
+import time
+import timeit
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+ROUNDS = 25
+_ROUND_SECONDS = 0.02
+
+
+class Row(NamedTuple):
+    name: str
+    value: float
+    target: float
+    """The most that `value` may be."""
+    unit: str = "x"
+    detail: str = ""
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def ratio(name: str, work: Callable[[], object], baseline: Callable[[], object], target: float) -> Row:
+    """The best time of `work` over the best of `baseline`. `timeit` stops the garbage collector for both."""
+    timers = [timeit.Timer(function, timer=time.process_time) for function in (work, baseline)]
+    work()
+    calls = 1
+    while timers[1].timeit(calls) < _ROUND_SECONDS:
+        calls *= 2
+    gc.collect()
+    rounds = [[timer.timeit(calls) / calls for timer in timers] for _ in range(ROUNDS)]
+    ours, theirs = map(min, zip(*rounds, strict=True))
+    return Row(name, ours / theirs, target, detail=f"{ours * 1e6:,.1f} us against {theirs * 1e6:,.1f} us")
+
+
+def process_usage(*arguments: str) -> Usage:
+    """The CPU time and peak memory of a new Python process, its children included."""
+    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Usage(usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+
+
+def report(rows: Iterable[Row]) -> int:
+    """Prints each row as it comes. Returns an exit status: 1 if a target was missed."""
+    missed = False
+    for row in rows:
+        met = row.value <= row.target
+        missed |= not met
+        figures = f"{row.value:6.2f} {row.unit:2}  target {row.target:5.2f}"
+        print(f"{row.name:40} {figures}  {'met' if met else 'MISSED':6}  {row.detail}", flush=True)
+    return int(missed)
