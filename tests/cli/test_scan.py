@@ -130,7 +130,9 @@ def test_settings_give_sources_exclusions_and_the_floor():
     ]
 
 
-@pytest.mark.parametrize("arguments", [["missing.ts"], ["--daemon-floor", "newest"], ["--today", "01/02/2027"]])
+@pytest.mark.parametrize(
+    "arguments", [["missing.ts"], ["--daemon-floor", "newest"], ["--today", "01/02/2027"]]
+)
 def test_bad_usage_names_the_cause(arguments):
     done = scan(*arguments)
     assert (done.returncode, done.stdout) == (2, "")
