@@ -22,6 +22,9 @@ class Settings:
     schemas: Path | None = None
     generated: Path | None = None
     golden: Path | None = None
+    regressions: Path | None = None
+    codec: str | None = None
+    foreign_keywords: tuple[str, ...] = ()
     client_defaults: Path | None = None
     sources: tuple[Path, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -85,6 +88,9 @@ def _readers(root: Path) -> dict[str, Callable[[Any], Any]]:
         "schemas": path,
         "generated": path,
         "golden": path,
+        "regressions": path,
+        "codec": _text,
+        "foreign-keywords": _texts,
         "client-defaults": path,
         "sources": lambda value: tuple(map(path, _texts(value))),
         "exclude": _texts,

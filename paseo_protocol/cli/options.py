@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import date
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,11 @@ import typer
 
 from paseo_protocol.compat.render import Format
 from paseo_protocol.versions import Version, parse_release
+
+
+class Side(StrEnum):
+    APP = "app"
+    DAEMON = "daemon"
 
 
 def parse_date(text: str) -> date:
@@ -42,3 +48,4 @@ SchemasOption = Annotated[
     Path | None,
     typer.Option(help="A schema file or folder. By default the project's, or else Paseo's.", metavar="PATH"),
 ]
+SenderOption = Annotated[Side | None, typer.Option(case_sensitive=False, help="The only side that sends.")]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any, Final, Literal
 
-NO_WITNESS: Final[Any] = object()  # `null` can be a witness, so None cannot mean that there is none
+NO_WITNESS: Final[Any] = ...  # `null` can be a witness, so None cannot mean that there is none
 
 
 class Severity(StrEnum):
@@ -45,3 +45,7 @@ class Finding:
             for name, value in stated.items()
             if (value is not NO_WITNESS if name == "witness" else value not in (None, ()))
         }
+
+
+def violation(rule: str, summary: str, fix: str | None, file: str | None, line: int | None = None) -> Finding:
+    return Finding(rule=rule, severity=Severity.VIOLATION, summary=summary, fix=fix, file=file, line=line)

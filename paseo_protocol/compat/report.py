@@ -18,6 +18,10 @@ class Step:
     status: Literal["passed", "failed", "skipped"]
     detail: str
 
+    @classmethod
+    def of(cls, name: str, findings: Sequence[Finding], detail: str) -> Step:
+        return cls(name, "failed" if any(f.severity in FAILING for f in findings) else "passed", detail)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Report:

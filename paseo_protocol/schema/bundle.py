@@ -22,6 +22,10 @@ class Release:
     partial: bool
     """Whether only some of its changes are known."""
 
+    def to_json(self) -> dict[str, Json]:
+        row: dict[str, Json] = {"version": str(self.version), "date": self.date.isoformat()}
+        return row | {"partial": True} if self.partial else row
+
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
@@ -39,8 +43,8 @@ class Bundle:
         for top in (self.root, *self.definitions.values()):
             yield from walk(top)
 
-    def to_json(self) -> Json:
-        return {"$schema": DIALECT, **self.root, "$defs": self.definitions}
+    def to_json(self, heading: dict[str, Json] | None = None) -> Json:
+        return {"$schema": DIALECT, **self.root, **(heading or {}), "$defs": self.definitions}
 
 
 def reference_to(name: str) -> str:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from paseo_protocol.files import InputError
@@ -36,6 +37,14 @@ class Place(NamedTuple):
         while steps not in self.document.lines:
             steps = steps[:-1]
         return self.document.lines[steps]
+
+    @property
+    def names(self) -> list[str]:
+        """The definition that this is in, then the fields that lead here."""
+        shelves = ("$defs", "definitions", "properties")
+        return [
+            str(step) for before, step in pairwise(self.steps) if before in shelves and step != "properties"
+        ]
 
     def inside(self, *steps: str | int) -> Place:
         return Place(self.document, self.steps + steps)

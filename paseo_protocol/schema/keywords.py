@@ -73,7 +73,7 @@ def in_draft_2020(written: Fragment, *, reference_stands_alone: bool) -> dict[st
             if not keyword.startswith("x-"):
                 raise written.place.inside(keyword).error(f"{keyword} must be {_ALLOWED[keyword][1]}")
             # Someone else's key of the same name. `check` refuses it in a project's own schemas.
-            keywords[f"x-foreign-{keyword[2:]}"] = keywords.pop(keyword)
+            keywords[_FOREIGN + keyword] = keywords.pop(keyword)
         elif keyword in ("pattern", "patternProperties"):
             try:
                 for pattern in [value] if keyword == "pattern" else value:
@@ -85,6 +85,12 @@ def in_draft_2020(written: Fragment, *, reference_stands_alone: bool) -> dict[st
     return keywords
 
 
+def as_written(fragment: Fragment) -> dict[str, Json]:
+    """Its keywords, with those that were set aside as someone else's under their own names."""
+    return {key.removeprefix(_FOREIGN): value for key, value in fragment.items()}
+
+
+_FOREIGN = "x-foreign:"
 _OLDER_SPELLINGS = frozenset({"items", "dependencies", "exclusiveMinimum", "exclusiveMaximum"})
 
 

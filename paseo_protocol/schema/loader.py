@@ -84,7 +84,7 @@ class _Loader:
         self.sources: dict[Document, tuple[str, Specification[Json]]] = {}
         self.definitions: dict[str, Fragment] = {}
         self.by_place: dict[Place, Fragment] = {}
-        self.referred_to: set[Place] = set()
+        self.referred_to: set[Document] = set()
         self.unfilled: deque[tuple[Fragment, Fragment, Resolver[Json]]] = deque()
 
     def load(self, files: list[str]) -> Bundle:
@@ -113,7 +113,9 @@ class _Loader:
         """In a folder: the file with the frames, or else the only schema that no other file refers to."""
         frames = self.definitions.get("AppFrame")
         tops = [root for root in roots if frames is not None and root.place.document is frames.place.document]
-        tops = tops or [root for root in roots if _constrains(root) and root.place not in self.referred_to]
+        tops = tops or [
+            root for root in roots if _constrains(root) and root.place.document not in self.referred_to
+        ]
         return tops[0] if len(tops) == 1 else roots[0] if len(roots) == 1 else Fragment.at(roots[0].place)
 
     def open(self, path: str) -> Fragment:
@@ -215,7 +217,7 @@ class _Loader:
         if not isinstance(found, Fragment):
             raise place.error(f"{reference!r} does not refer to a schema")
         if found.place.document is not place.document:
-            self.referred_to.add(found.place)
+            self.referred_to.add(found.place.document)
         if found.place in self.by_place:
             return self.by_place[found.place]
         return self.define(found, found.place, self.registry.resolver(self.base_of(found)))

@@ -1,0 +1,166 @@
+"""The steps of `paseo-compat check`. Each gives its findings and one line on what it looked at."""
+
+from __future__ import annotations
+
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from paseo_protocol.cli.project import open_codec
+from paseo_protocol.cli.replay import is_recording, read_recording
+from paseo_protocol.cli.sources import read_sources
+from paseo_protocol.compat.capabilities import audit_capabilities, read_decisions
+from paseo_protocol.compat.findings import Finding, violation
+from paseo_protocol.compat.lint import lint_schemas
+from paseo_protocol.compat.purity import purity_findings
+from paseo_protocol.compat.replay import Replay
+from paseo_protocol.compat.report import Report, Step
+from paseo_protocol.files import InputError, read_text
+from paseo_protocol.schema.loader import load_bundle
+from paseo_protocol.schema.releases import Releases
+from paseo_protocol.settings import Settings
+from paseo_protocol.shims.rules import check_tags
+from paseo_protocol.shims.wire_names import wire_names
+
+_SOURCE_LIMIT = 2**22
+
+
+class Outcome(NamedTuple):
+    findings: list[Finding]
+    detail: str
+    ran: bool = True
+
+
+def not_set(setting: str) -> Outcome:
+    return Outcome([], f"no `{setting}` in the settings", ran=False)
+
+
+def run_suite(settings: Settings) -> Report:
+    releases = Releases(load_bundle(settings.schemas)) if settings.schemas else None
+    # Generating takes as long as all the rest, so it has a process of its own.
+    with ProcessPoolExecutor(max_workers=1) as pool:
+        generation = pool.submit(generated_code, settings)
+        schemas = schemas_valid(settings, releases)
+        later = {
+            "replay": fixtures(settings.golden, "golden", releases),
+            "regressions": fixtures(settings.regressions, "regressions", releases),
+            "capabilities": capabilities(settings, releases),
+            "tags": tags(settings, releases),
+        }
+        generated = generation.result()
+    outcomes = {"schemas": schemas, "generated code": generated, **later}
+    if generated.findings:
+        # Stale models fail on many frames, for that one reason.
+        outcomes = {
+            name: outcome._replace(findings=[f for f in outcome.findings if f.rule != "round-trip"])
+            for name, outcome in outcomes.items()
+        }
+    return Report(
+        findings=[finding for outcome in outcomes.values() for finding in outcome.findings],
+        steps=[
+            Step.of(name, findings, detail) if ran else Step(name, "skipped", detail)
+            for name, (findings, detail, ran) in outcomes.items()
+        ],
+    )
+
+
+def schemas_valid(settings: Settings, releases: Releases | None) -> Outcome:
+    if releases is None:
+        return not_set("schemas")
+    protocol = releases.reader
+    findings = [
+        *lint_schemas(protocol, settings.foreign_keywords),
+        *purity_findings(protocol.bundle.fragments()),
+    ]
+    counts = f"{len(protocol.messages)} messages, {len(protocol.definitions)} definitions"
+    return Outcome(findings, f"{counts}, {len(releases.versions)} releases")
+
+
+def generated_code(settings: Settings) -> Outcome:
+    if settings.schemas is None or settings.generated is None:
+        return not_set("generated")
+    from paseo_protocol.codegen import stale_files
+
+    try:
+        stale = stale_files(settings.schemas, settings.generated)
+    except InputError as error:
+        summary = f"The schemas cannot be compiled: {error}"
+        return Outcome([violation("generation-failed", summary, None, None)], "not compiled")
+    summary = "This generated file is stale: it is not what the schemas compile to."
+    fix = "Run `python -m paseo_protocol.codegen`, and commit the result."
+    findings = [violation("generated-stale", summary, fix, file.as_posix()) for file in stale]
+    return Outcome(findings, f"{settings.generated.as_posix()} is {'stale' if stale else 'current'}")
+
+
+def fixtures(folder: Path | None, setting: str, releases: Releases | None) -> Outcome:
+    if folder is None or releases is None:
+        return not_set(setting if releases else "schemas")
+    files = [
+        file for file in sorted(folder.rglob("*")) if not file.is_dir() and not file.name.startswith(".")
+    ]
+    if not files:
+        summary = f"The folder named by `{setting}` holds no fixture."
+        return Outcome(
+            [violation("fixture-missing", summary, "Restore them.", folder.as_posix())], "no fixtures"
+        )
+    try:
+        findings, codec = [], open_codec(None)
+    except InputError as error:
+        findings, codec = [violation("round-trip", f"The models are unusable: {error}", None, None)], None
+    player = Replay(releases, codec)
+    findings += [finding for file in files for finding in _replay_fixture(player, file)]
+    return Outcome(_once_each(findings), f"{player.frames:,} frames in {len(files)} recordings")
+
+
+def _replay_fixture(player: Replay, file: Path) -> list[Finding]:
+    name = file.as_posix()
+    try:
+        recording = read_recording(file) if is_recording(file) else None
+    except InputError as error:
+        return [
+            violation("fixture-corrupt", f"This fixture is corrupt: {error}", "Restore it from git.", name)
+        ]
+    if recording and recording.cut_at:
+        summary = "This fixture is corrupt: its last line is cut short."
+        return [violation("fixture-corrupt", summary, "Restore it from git.", name, recording.cut_at)]
+    if recording is None or not recording.frames:
+        fix = "Make it a .jsonl recording with at least one frame, or remove it."
+        return [violation("fixture-unused", "Nothing replays this fixture.", fix, name)]
+    if player.releases.versions and not {*recording.releases.values()} <= {*player.releases.versions}:
+        summary = "This fixture's header names a release that the schemas do not list."
+        return [violation("fixture-corrupt", summary, "Correct it, or add the release.", name, 1)]
+    return list(player.play(recording))
+
+
+def _once_each(findings: list[Finding]) -> list[Finding]:
+    """One change to a schema can upset a thousand frames in the same way."""
+    counts = Counter(finding.summary for finding in findings)
+    firsts: dict[object, Finding] = {}
+    for finding in findings:
+        repeats = counts[finding.summary] - 1
+        if finding.rule.startswith("fixture-") or not repeats:
+            firsts[id(finding)] = finding
+        else:
+            firsts.setdefault(
+                finding.summary, replace(finding, summary=f"{finding.summary} So do {repeats} more.")
+            )
+    return list(firsts.values())
+
+
+def capabilities(settings: Settings, releases: Releases | None) -> Outcome:
+    if settings.client_defaults is None or releases is None:
+        return not_set("client-defaults" if releases else "schemas")
+    file = settings.client_defaults.as_posix()
+    decisions = read_decisions(read_text(settings.client_defaults, _SOURCE_LIMIT), file)
+    findings = list(audit_capabilities(releases.reader, decisions, file))
+    return Outcome(findings, f"{len(releases.reader.capabilities)} in the schemas, {len(decisions)} decided")
+
+
+def tags(settings: Settings, releases: Releases | None) -> Outcome:
+    if not settings.sources:
+        return not_set("sources")
+    reading = read_sources(settings.sources, settings, wire_names(releases.reader) if releases else None)
+    detail = f"{len(reading.tags)} COMPAT tags; `paseo-compat scan` lists them by due date"
+    return Outcome(check_tags(reading, require_date=True), detail)

@@ -1,0 +1,1 @@
+"""What a Paseo client declares about itself."""

@@ -1,0 +1,30 @@
+"""What this client tells a daemon that it can do (C3.2).
+
+These lists are written by hand on purpose: parsing a message is not supporting it. `paseo-compat check`
+fails until each capability in the schemas stands in exactly one of them.
+"""
+
+from typing import Final
+
+DEFAULT_CAPABILITIES: Final = (
+    "all_providers",
+    "compact_provider_snapshots",
+    "custom_mode_icons",
+    "explicit_event_subscriptions",
+    "hello_rejection",
+    "owned_subscriptions",
+    "plugin_timeline_items",
+    "project_updates",
+    "projected_subagent_timeline",
+    "provider_snapshot_references",
+    "provider_subagents",
+    "reasoning_merge_enum",
+    "selective_agent_timeline",
+    "terminal_reflowable_snapshot",
+    "timeline_notifications",
+    "timeline_replacement_invalidation",
+    "workspace_setup_blocked",
+)
+
+HOST_RESOURCES: Final = ("browser_host",)
+"""Things that only the program around the client can supply, so that it must declare them itself."""

@@ -1,0 +1,56 @@
+"""Judging one text frame against a protocol."""
+
+from __future__ import annotations
+
+import json
+from typing import NoReturn
+
+from paseo_protocol.compat.findings import Finding, Severity
+from paseo_protocol.schema.annotations import Sender
+from paseo_protocol.schema.protocol import Protocol
+from paseo_protocol.schema.validation import Validator
+from paseo_protocol.schema.values import Json, pointer
+
+
+def parse_frame(data: str | bytes) -> Json:
+    """Raises ValueError with a reason that quotes nothing from the frame."""
+    try:
+        return json.loads(data.decode() if isinstance(data, bytes) else data, parse_constant=_refuse)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"is not JSON: {error.msg} at character {error.pos + 1}") from None
+    except UnicodeDecodeError:
+        raise ValueError("is not UTF-8") from None
+    except RecursionError:
+        raise ValueError("is nested too deeply") from None
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"is not JSON: it holds {constant}")
+
+
+def judge(protocol: Protocol, sender: Sender, frame: Json, mode: Validator, reader: str) -> Finding | None:
+    """Why `reader` refuses the frame, if it does."""
+    root = protocol.roots.get(sender)
+    fault = None if root is None else mode.fault(root, frame)
+    if fault is None:
+        return None
+    message = protocol.message_of(sender, frame)
+    name, reason = message.type if message else None, fault.reason
+    if message is None and reason == "is not a known tag":
+        name = _value_at(frame, fault.steps)
+        reason = f"names no message that the {sender} sends"
+    subject = f"the {sender}'s {name}" if name else f"a frame from the {sender}"
+    return Finding(
+        rule="frame-invalid",
+        severity=Severity.VIOLATION,
+        summary=f"{reader} refuses {subject}: {pointer(fault.steps) or 'it'} {reason}.",
+        sender=sender,
+        message=name,
+        path=pointer(fault.steps),
+    )
+
+
+def _value_at(frame: Json, steps: tuple[str | int, ...]) -> str | None:
+    for step in steps:
+        frame = frame[step]
+    return frame[:200] if isinstance(frame, str) else None

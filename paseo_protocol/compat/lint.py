@@ -1,0 +1,178 @@
+"""Whether a project's own schemas are well written: no typo, and no annotation that names nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+from paseo_protocol.compat.findings import Finding, violation
+from paseo_protocol.files import did_you_mean
+from paseo_protocol.schema import keywords
+from paseo_protocol.schema.annotations import SENDERS, Notes, value_key, version_in
+from paseo_protocol.schema.documents import Fragment, Place
+from paseo_protocol.schema.loader import load_bundle
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.protocol import Protocol
+from paseo_protocol.schema.shapes import Constants, Object, Union, leaves
+from paseo_protocol.schema.validation import STRICT
+from paseo_protocol.schema.values import Json, pointer
+from paseo_protocol.versions import NEXT
+
+_STANDARD = keywords.CONSTRAINTS.union(
+    keywords.IN_PLACE,
+    [
+        "$ref",
+        "$comment",
+        "title",
+        "description",
+        "default",
+        "examples",
+        "deprecated",
+        "readOnly",
+        "writeOnly",
+    ],
+    ["minContains", "maxContains", "contentEncoding", "contentMediaType", "contentSchema"],
+)
+_NEEDS_A_HOLDER = ("x-since", "x-until")
+_HOLDERS = frozenset({"properties", "patternProperties", "anyOf", "oneOf", "allOf", "x-refine"})
+
+_Problems = Iterator[tuple[str, Place, str]]
+
+
+def lint_schemas(protocol: Protocol, foreign_keywords: Collection[str] = ()) -> Iterator[Finding]:
+    for rule, place, summary in _Lint(protocol, foreign_keywords).problems():
+        ending = "" if summary.endswith("?") else "."
+        yield violation(
+            rule, f"{pointer(place.steps)}: {summary}{ending}", _FIXES[rule], place.file, place.line
+        )
+
+
+_FIXES = {
+    "annotation-invalid": "Correct it. If it is another tool's keyword, list it under `foreign-keywords`.",
+    "release-unlisted": "Name a release from the table under `x-releases`, or `next`.",
+    "gate-undeclared": "Add it to the object marked `x-declares`, with `x-since: next`.",
+    "message-unknown": "Name a message that the other side sends.",
+    "message-unlisted": "Add a reference to it to its sender's list of messages.",
+}
+
+
+@cache
+def _meta_schema() -> Schema:
+    return Schema.of(load_bundle(Path(keywords.__file__).with_name("meta.json")).root)
+
+
+class _Lint:
+    def __init__(self, protocol: Protocol, foreign_keywords: Collection[str]) -> None:
+        self.protocol = protocol
+        self.releases = {NEXT, *(release.version for release in protocol.bundle.releases)}
+        meta = _meta_schema().shape
+        assert isinstance(meta, Object)
+        self.annotations = meta.fields.keys()
+        self.known = _STANDARD.union(meta.fields, foreign_keywords)
+
+    def problems(self) -> _Problems:
+        for fragment in self.protocol.bundle.fragments():
+            written = keywords.as_written(fragment)
+            for key in sorted(written.keys() - self.known):
+                yield _invalid(fragment.place.inside(key), f"unknown keyword{did_you_mean(key, self.known)}")
+            if not self.annotations.isdisjoint(written):
+                if fault := STRICT.fault(_meta_schema(), written):
+                    yield _invalid(fragment.place.inside(*fault.steps), fault.reason)
+                else:
+                    yield from self.meaning(fragment)
+            for child in keywords.children(fragment, (keywords.HOLDS_ONE | {"prefixItems"}) - _HOLDERS):
+                for key in child.keys() & set(_NEEDS_A_HOLDER):
+                    yield _invalid(child.place.inside(key), "belongs on a message, a field or a branch")
+        yield from self.pairs()
+        yield from self.unlisted_messages()
+
+    def meaning(self, fragment: Fragment) -> _Problems:
+        place, schema = fragment.place, Schema.of(fragment)
+        yield from self.span(fragment, place, "x-since", "x-until")
+        yield from self.gates(fragment, place)
+        for index, entry in enumerate(fragment.get("x-history", ())):
+            yield from self.history_entry(entry, place.inside("x-history", index))
+        enums = [leaf for leaf in leaves(schema.shape) if isinstance(leaf, Constants)]
+        values = {value_key(value) for enum in enums for value in enum.values}
+        for key, notes in fragment.get("x-values", {}).items():
+            at = place.inside("x-values", key)
+            if key not in values or not any("enum" in link for link in fragment.chain()):
+                yield _invalid(at, f"is no value of this enum{did_you_mean(key, values - {key})}")
+            if "x-fallback" in notes and not STRICT.accepts(schema, notes["x-fallback"]):
+                yield _invalid(at.inside("x-fallback"), "is no value of this enum")
+            yield from self.span(notes, at, "x-since", "x-until")
+            yield from self.gates(notes, at)
+        if "x-refine" in fragment and schema.refinements is None:
+            yield _invalid(place.inside("x-refine"), "each of these schemas needs a constant tag")
+        if "discriminator" in fragment and isinstance(schema.shape, Union):
+            for branch in schema.shape.untagged:
+                yield _invalid(branch.place, f"has no constant {schema.shape.tag!r} for the discriminator")
+
+    def history_entry(self, entry: Mapping[str, Json], place: Place) -> _Problems:
+        yield from self.span(entry, place, "since", "until")
+        if entry.keys().isdisjoint({"since", "until"}) or entry.keys().isdisjoint({"required", "schema"}):
+            yield _invalid(place, "needs `since` or `until`, and `required` or `schema`")
+        if "gate" in entry and "until" not in entry:
+            yield _invalid(place, "an entry with a gate needs `until`")
+        if "gate" in entry:
+            declared = {**self.protocol.capabilities, **self.protocol.features}
+            yield from _declared(entry["gate"], "capability or feature", declared, place.inside("gate"))
+
+    def span(self, written: Mapping[str, Json], place: Place, *keys: str) -> _Problems:
+        since, until = (version_in(written, key) for key in keys)
+        for key, version in zip(keys, (since, until), strict=True):
+            if key in written and version not in self.releases:
+                yield "release-unlisted", place.inside(key), f"{written[key]} is not in the table of releases"
+        if since and until and until <= since:
+            yield _invalid(place.inside(keys[1]), f"must be later than {since}")
+
+    def gates(self, written: Mapping[str, Json], place: Place) -> _Problems:
+        notes = Notes(written)
+        for name in notes.gates("daemon"):
+            yield from _declared(name, "capability", self.protocol.capabilities, place.inside("x-capability"))
+        for name in notes.gates("app"):
+            yield from _declared(name, "feature", self.protocol.features, place.inside("x-feature"))
+        if "x-fallback" in written and not any(map(notes.gates, SENDERS)):
+            yield _invalid(place.inside("x-fallback"), "belongs beside `x-capability` or `x-feature`")
+
+    def pairs(self) -> _Problems:
+        sent = {
+            sender: {
+                name
+                for m in self.protocol.messages
+                if m.sender == sender
+                for name in (m.type, *m.second_stages)
+            }
+            for sender in SENDERS
+        }
+        for message in self.protocol.messages:
+            others = sent["app" if message.sender == "daemon" else "daemon"]
+            for schema in (message.schema, *message.second_stages.values()):
+                for name in filter(None, (schema.notes.reply, *schema.notes.follows)):
+                    if name not in others:
+                        summary = f"the other side sends no {name!r}{did_you_mean(name, others)}"
+                        yield "message-unknown", schema.shape.place, summary
+
+    def unlisted_messages(self) -> _Problems:
+        """A message that was defined and then forgotten would be neither generated nor compared."""
+        used = {part.target.name for part in self.protocol.bundle.fragments() if part.target is not None}
+        tags = {message.tag for message in self.protocol.messages}
+        for name, schema in self.protocol.definitions.items():
+            if (
+                name not in used
+                and schema not in self.protocol.roots.values()
+                and isinstance(schema.shape, Object)
+            ):
+                fields = schema.shape.fields
+                if any(tag in fields and isinstance(fields[tag].schema.shape, Constants) for tag in tags):
+                    yield "message-unlisted", schema.place, "looks like a message, but no frame carries it"
+
+
+def _invalid(place: Place, summary: str) -> tuple[str, Place, str]:
+    return "annotation-invalid", place, summary
+
+
+def _declared(name: str, kind: str, declared: Collection[str], place: Place) -> _Problems:
+    if name not in declared:
+        yield "gate-undeclared", place, f"{name!r} is not a declared {kind}{did_you_mean(name, declared)}"
