@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import sys
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 
@@ -106,7 +107,9 @@ def rows() -> Iterator[Row]:
     detail = f"{ours.seconds * 1e3:.0f} ms against {theirs.seconds * 1e3:.0f} ms"
     yield Row("cold start / pydantic with one model", ours.seconds / theirs.seconds, 1.75, detail=detail)
     yield Row("cold start, peak memory", ours.megabytes, 40, "MB")
-    yield Row("generation, CPU", process_usage("-m", "paseo_protocol.codegen", "--check").seconds, 20, "s")
+    with tempfile.TemporaryDirectory() as folder:
+        generation = process_usage("-m", "paseo_protocol.codegen", "--output", folder)
+    yield Row("generation, CPU", generation.seconds, 20, "s")
 
     for name, text, target in (
         ("stream frame", frame, 1.0),

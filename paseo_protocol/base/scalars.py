@@ -31,14 +31,18 @@ def string_schema(rules: Rules) -> CoreSchema:
     return checked
 
 
-def number_schema(rules: Rules, *, whole: bool) -> CoreSchema:
-    integers = core.int_schema(
+def written_integer_schema(rules: Rules) -> CoreSchema:
+    """An integer that is written as one, within the bounds."""
+    return core.int_schema(
         strict=True,
         ge=_rounded(math.ceil, rules.minimum),
         gt=_rounded(math.floor, rules.exclusive_minimum),
         le=_rounded(math.floor, rules.maximum),
         lt=_rounded(math.ceil, rules.exclusive_maximum),
     )
+
+
+def number_schema(rules: Rules, *, whole: bool) -> CoreSchema:
     floats = core.float_schema(
         strict=True,
         allow_inf_nan=False,
@@ -55,7 +59,10 @@ def number_schema(rules: Rules, *, whole: bool) -> CoreSchema:
     }
     limits = "".join(f", {sign} {bound}" for sign, bound in bounds.items() if bound is not None)
     schema = first_of(
-        [integers, core.no_info_after_validator_function(_as_integer, floats) if whole else floats],
+        [
+            written_integer_schema(rules),
+            core.no_info_after_validator_function(_as_integer, floats) if whole else floats,
+        ],
         f"Input should be {'an integer' if whole else 'a finite number'}{limits}",
     )
     if (step := rules.multiple_of) is not None:

@@ -3,7 +3,7 @@
 pydantic's own compiler gives `int`, `Literal` and `| None` their Python meanings. This one gives them JSON's,
 so generated code stays plain, and every check runs in pydantic's core unless the value is an unusual one.
 
-Tolerance costs a valid value nothing: an open union or enum has one last choice. It is only reached when
+Tolerance needs no second schema: an open union or enum has one last choice. It is only reached when
 the others have failed, and declines unless the caller passed `TOLERANT` as the context.
 """
 
@@ -20,9 +20,16 @@ from pydantic_core import core_schema as core
 from typing_extensions import TypeAliasType
 
 from paseo_protocol.base.fields import WireField, alias_value, leaves, resolve, union_members, wire_fields
-from paseo_protocol.base.markers import JsonObject, JsonValue, OnDemand, Rules, Tagged, UnknownValue
+from paseo_protocol.base.markers import JsonValue, OnDemand, Rules, Tagged, UnknownValue
 from paseo_protocol.base.model import Model, Unknown
-from paseo_protocol.base.scalars import constants_schema, first_of, number_schema, require, string_schema
+from paseo_protocol.base.scalars import (
+    constants_schema,
+    first_of,
+    number_schema,
+    require,
+    string_schema,
+    written_integer_schema,
+)
 
 TOLERANT = object()
 """The validation context under which unknown tags and enum values are kept."""
@@ -39,7 +46,7 @@ UNDECLARED = "_undeclared"
 """The class attribute whose annotation, a `dict`, restricts the entries that have no field."""
 
 _NO_RULES = Rules()
-_BY_RUNTIME_TYPE = core.simple_ser_schema("any")
+_BAD_TAG_MESSAGE = "Input should have a known '{key}'"
 
 
 @cache
@@ -48,19 +55,37 @@ def validator_of(hint: object) -> SchemaValidator:
     return SchemaValidator(core_schema_of(hint))
 
 
-def core_schema_of(hint: object) -> CoreSchema:
-    compiler = _Compiler()
+def quick_validator(envelope: type[Model], branch: type[Model]) -> SchemaValidator:
+    """For an envelope that holds `branch`. It also refuses the unusual: unknowns, and `1.0` as an integer."""
+    # Without the flag, pydantic would swap in a class's own validator wherever it has built one.
+    return SchemaValidator(core_schema_of(envelope, branch), _use_prebuilt=False)
+
+
+def core_schema_of(hint: object, branch: type[Model] | None = None) -> CoreSchema:
+    compiler = _Compiler(branch)
     root = compiler.schema(hint)
     return core.definitions_schema(root, compiler.definitions())
 
 
 class _Compiler:
-    def __init__(self) -> None:
-        self._named: list[Any] = []
+    def __init__(self, branch: type[Model] | None) -> None:
+        self._branch = branch
+        self._quick = branch is not None
+        self._references: dict[Any, list[Any]] = {}
+        """Each class or alias that has been met, with the schemas that refer to it."""
+        self._pending: list[Any] = []
 
     def definitions(self) -> list[CoreSchema]:
-        # The list grows while it is read, so neither recursive nor deep types need recursion here.
-        return [self._definition(named) for named in self._named]
+        """The types that are used twice or more. One that is used once replaces its reference, for speed."""
+        compiled = {}
+        while self._pending:
+            named = self._pending.pop()
+            compiled[named] = self._definition(named)
+        for named, references in self._references.items():
+            if len(references) == 1:
+                del references[0]["schema_ref"]
+                references[0].update(compiled.pop(named))
+        return list(compiled.values())
 
     def schema(self, hint: Any, rules: Rules = _NO_RULES) -> CoreSchema:
         origin, arguments = get_origin(hint), get_args(hint)
@@ -68,6 +93,8 @@ class _Compiler:
             return string_schema(rules)
         if hint is bool:
             return core.bool_schema(strict=True)
+        if hint is int and self._quick and rules.multiple_of is None:
+            return written_integer_schema(rules)
         if hint is int or hint is float:
             return number_schema(rules, whole=hint is int)
         if hint is None or hint is NoneType:
@@ -85,10 +112,15 @@ class _Compiler:
         if origin is Annotated:
             return self._annotated(*arguments)
         if isinstance(hint, TypeAliasType) or (isinstance(hint, type) and issubclass(hint, Model)):
-            if hint not in self._named:
-                self._named.append(hint)
-            return core.definition_reference_schema(_reference(hint))
+            return self._refer_to(hint)
         raise TypeError(f"{hint!r} is not a JSON type")
+
+    def _refer_to(self, named: Any) -> CoreSchema:
+        if named not in self._references:
+            self._pending.append(named)
+        reference = core.definition_reference_schema(_reference(named))
+        self._references.setdefault(named, []).append(reference)
+        return reference
 
     def _definition(self, named: Any) -> CoreSchema:
         if named is JsonValue:
@@ -104,16 +136,17 @@ class _Compiler:
 
     def _model(self, model: type[Model]) -> CoreSchema:
         closed = model.model_config["extra"] == "forbid"
-        others: Any = self.schema(JsonObject)
-        if undeclared := model.__annotations__.get(UNDECLARED):
-            others = self.schema(resolve(undeclared.removeprefix("ClassVar[")[:-1], model.__module__))
         fields = core.model_fields_schema(
             {name: self._field(field) for name, field in wire_fields(model).items()},
             model_name=model.__name__,
             extra_behavior="forbid" if closed else "allow",
-            extras_schema=None if closed else {**others["values_schema"], "serialization": _BY_RUNTIME_TYPE},
-            extras_keys_schema=others["keys_schema"] if undeclared else None,
         )
+        if undeclared := model.__annotations__.get(UNDECLARED):
+            entries: Any = self.schema(resolve(undeclared.removeprefix("ClassVar[")[:-1], model.__module__))
+            fields["extras_keys_schema"] = entries["keys_schema"]
+            fields["extras_schema"] = _inferred(entries["values_schema"])
+        elif not closed:
+            fields["extras_schema"] = _inferred(self.schema(JsonValue))
         config = core.CoreConfig(
             title=model.__name__,
             extra_fields_behavior="forbid" if closed else "allow",
@@ -123,8 +156,7 @@ class _Compiler:
         return core.model_schema(model, fields, config=config)
 
     def _field(self, field: WireField) -> core.ModelField:
-        schema = self.schema(field.hint, field.rules or _NO_RULES)
-        schema["serialization"] = _BY_RUNTIME_TYPE  # type: ignore[index]
+        schema = _inferred(self.schema(field.hint, field.rules or _NO_RULES))
         return core.model_field(
             schema if field.required else core.with_default_schema(schema, default=field.default),
             validation_alias=field.key,
@@ -154,8 +186,9 @@ class _Compiler:
 
     def _json_value(self) -> CoreSchema:
         # `any` would let NaN and 1e400 through, and from Python anything at all.
-        kinds = [str, dict[str, JsonValue], list[JsonValue], bool, None, float]
-        return first_of([self.schema(kind) for kind in kinds], "Input should be JSON, with finite numbers")
+        others = [self.schema(kind) for kind in (bool, dict[str, JsonValue], list[JsonValue], None, float)]
+        commonest = [string_schema(_NO_RULES), written_integer_schema(_NO_RULES)]
+        return first_of(commonest + others, "Input should be JSON, with finite numbers")
 
     def _annotated(self, hint: Any, marker: Rules | Tagged | OnDemand) -> CoreSchema:
         match marker:
@@ -163,6 +196,8 @@ class _Compiler:
                 return self.schema(hint, marker)
             case Tagged(key):
                 return self._tagged(union_members(hint), key)
+            case OnDemand() if self._branch is not None:
+                return self.schema(self._branch)
             case OnDemand():
                 return core.with_info_plain_validator_function(partial(_dispatch, marker))
 
@@ -175,7 +210,7 @@ class _Compiler:
         known = (
             choices[0] if len(choices) == 1 else core.union_schema([(each, UNION_STEP) for each in choices])
         )
-        if UnknownValue not in members:
+        if UnknownValue not in members or self._quick:
             return known
         unknown = core.with_info_plain_validator_function(_unknown_value)
         return core.union_schema([(known, UNION_STEP), (unknown, UNION_STEP)], mode="left_to_right")
@@ -191,6 +226,8 @@ class _Compiler:
             custom_error_message=_BAD_TAG_MESSAGE,
             custom_error_context={"key": key},
         )
+        if self._quick:
+            return known
         choices: list[Any] = [(known, TAGGED_STEP)]
         if Unknown in members:
             unknown = partial(_unknown_branch, key, branches.keys())
@@ -198,7 +235,10 @@ class _Compiler:
         return core.union_schema(choices, mode="left_to_right", auto_collapse=False)
 
 
-_BAD_TAG_MESSAGE = "Input should have a known '{key}'"
+def _inferred(schema: Any) -> Any:
+    """Has the value written as whatever it is, which spares the writer a search through unions."""
+    schema["serialization"] = core.simple_ser_schema("any")
+    return schema
 
 
 def _reference(named: Any) -> str:

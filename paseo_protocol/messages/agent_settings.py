@@ -240,8 +240,8 @@ class SelectFeature(Model):
 
 
 class AgentConfigApplyRequest(Model):
-    """Changes an agent's model, mode, thinking option and features together. Since 0.4.0. Needs the
-    feature `agentProfiles`. Needs the feature `agentConfigApply`.
+    """Changes several of an agent's settings in one go. A failure may leave some of them changed. Since
+    0.4.0. Needs the feature `agentProfiles`. Needs the feature `agentConfigApply`.
     """
 
     type: Literal["agent.config.apply.request"] = "agent.config.apply.request"

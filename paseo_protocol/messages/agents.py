@@ -169,7 +169,7 @@ class FetchAgentsRequest(Model):
     type: Literal["fetch_agents_request"] = "fetch_agents_request"
     request_id: str
     scope: Literal["active"] | UnknownValue | None = None
-    """`active` keeps only the agents of unarchived workspaces."""
+    """`active` keeps only unarchived agents in unarchived workspaces."""
     filter: AgentFilter | None = None
     sort: list[AgentSort] | None = None
     page: PageRequest | None = None
@@ -189,7 +189,9 @@ class FetchAgentHistoryRequest(Model):
     request_id: str
     filter: AgentFilter | None = None
     search: str | None = None
-    """Since 0.3.0. Needs the feature `agentHistorySearch`."""
+    """Free text. The results are then ranked, and `sort` is ignored. Since 0.3.0. Needs the feature
+    `agentHistorySearch`.
+    """
     sort: list[AgentSort] | None = None
     page: PageRequest | None = None
 
@@ -238,7 +240,7 @@ class AgentDirectoryEntry(Model):
     agent: AgentSnapshot
     project: ProjectPlacement
     search_score: float | None = None
-    """Since 0.3.0."""
+    """Only for a search. The lower, the better the match. Since 0.3.0."""
     search_matches: list[AgentSearchMatch] | None = None
     """Since 0.3.0."""
     sync_seq: Annotated[int | None, Rules(exclusive_minimum=0)] = None
@@ -257,7 +259,7 @@ AgentChange = TypeAliasType("AgentChange", Annotated[AgentUpsert | AgentRemoval 
 
 
 class AgentStatus(Model):
-    """An agent's status together with its snapshot."""
+    """An agent's state outside any subscription. Still declared, but 0.5.0-beta.4 never sends it."""
 
     type: Literal["agent_status"] = "agent_status"
     payload: AgentStatusPayload
@@ -277,7 +279,7 @@ class FetchAgentHistoryResponsePayload(Model):
     entries: list[AgentDirectoryEntry]
     page_info: PageInfo
     search_truncated: bool | None = None
-    """Since 0.3.0."""
+    """More agents matched than fit. A search has no next page, so narrow it. Since 0.3.0."""
 
 
 class FetchAgentsResponse(Model):

@@ -27,9 +27,7 @@ class BrowserHostCapability(Model):
 
 
 class ClientCapabilities(Model):
-    """What a client implements. Only `true` counts, or an object for `browser_host`; unknown keys are
-    ignored.
-    """
+    """What a client implements. Only `true` counts, or an object for `browser_host`."""
 
     voice: bool | None = None
     """Still parsed, but gates nothing. Deprecated."""
@@ -62,9 +60,7 @@ class ClientCapabilities(Model):
     workspace_setup_blocked: Annotated[bool | None, Key("workspace_setup_blocked")] = None
     """Reads the workspace setup status `blocked`. Since 0.8.0."""
     explicit_event_subscriptions: Annotated[bool | None, Key("explicit_event_subscriptions")] = None
-    """Subscribes to project, provider, attention and permission events, which are otherwise broadcast.
-    Since 0.8.0.
-    """
+    """Asks for the project, provider, attention and permission events that it wants. Since 0.8.0."""
     all_providers: Annotated[bool | None, Key("all_providers")] = None
     """Copes with providers other than claude, codex and opencode, whatever its `appVersion`. Since 0.8.0."""
     provider_snapshot_references: Annotated[bool | None, Key("provider_snapshot_references")] = None

@@ -63,7 +63,7 @@ class UserCheckoutStatus(Model):
     cwd: str
     error: CheckoutError | None
     upstream_ref: str | Absent | None = ABSENT
-    """Since 0.3.0."""
+    """The full ref that the branch tracks, against which the origin counts are taken. Since 0.3.0."""
     repo_root: str
     main_repo_root: Annotated[str | Absent | None, Default(None)] = ABSENT
     current_branch: str | None

@@ -124,6 +124,7 @@ class CreationSnapshot(Model):
 class CreationProgress(Model):
     """A creation's snapshot as pushed, with the subscription that it is for, if any."""
 
+    subscription_id: str | None = None
     kind: CreationKind
     idempotency_key: str
     revision: Annotated[int, Rules(minimum=0)]
@@ -137,7 +138,6 @@ class CreationProgress(Model):
     failed_stage: CreationStage | None = None
     outcome_unknown: bool | None = None
     setup_skipped_reason: str | None = None
-    subscription_id: str | None = None
 
 
 class AgentCreateResponsePayload(Model):
@@ -169,9 +169,7 @@ class CreationSubscribeResponsePayload(Model):
 
 
 class CreateAgentRequest(Model):
-    """Starts an agent, perhaps in a new worktree and with a first prompt. Failure is
-    `agent_create_failed`.
-    """
+    """Starts an agent, perhaps in a new worktree and with a first prompt."""
 
     type: Literal["create_agent_request"] = "create_agent_request"
     request_id: str

@@ -236,7 +236,7 @@ class DaemonConfigPatch(Model):
     """Since 0.1.104."""
     providers: dict[str, ProviderConfig] | None = None
     remove_providers: list[DaemonConfigPatchRemoveProvidersItem] | None = None
-    """Since 0.2.0. Needs the feature `providerRemoval`."""
+    """The ids of custom providers to delete. Since 0.2.0. Needs the feature `providerRemoval`."""
     metadata_generation: MetadataGenerationConfig | None = None
     """Since 0.1.86."""
     auto_archive_after_merge: bool | None = None

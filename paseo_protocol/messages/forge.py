@@ -384,6 +384,7 @@ class CheckoutForgeGetCheckDetailsRequest(Model):
     repo_owner: RepoSegment | None = None
     repo_name: RepoSegment | None = None
     check_run_id: Annotated[int | None, Rules(exclusive_minimum=0)] = None
+    """At least one of this and `workflowRunId` must be given."""
     workflow_run_id: Annotated[int | None, Rules(exclusive_minimum=0)] = None
     change_request_number: Annotated[int | None, Rules(exclusive_minimum=0)] = None
 
@@ -621,7 +622,7 @@ class PullRequestStatusResult(Model):
     github_features_enabled: bool
     """Whether the forge, GitHub or another, can be used."""
     auth_state: JsonValue | Absent = ABSENT
-    """Since 0.2.0."""
+    """Why the forge can or cannot be used. An open set of values. Since 0.2.0."""
     forge: Annotated[str | None, Default("github")] = None
     """Since 0.2.0."""
     error: CheckoutError | None
@@ -630,6 +631,9 @@ class PullRequestStatusResult(Model):
 class NonGitCheckoutChange(Model):
     """The pushed state of a directory outside Git."""
 
+    pr_status: PullRequestStatusResult | None = None
+    subscription_id: str | None = None
+    """Since 0.9.0. Needs the capability `owned_subscriptions`."""
     is_git: Literal[False] = False
     is_paseo_owned_worktree: Literal[False] = False
     request_id: str
@@ -646,21 +650,21 @@ class NonGitCheckoutChange(Model):
     behind_of_origin: None
     has_remote: bool
     remote_url: None
-    pr_status: PullRequestStatusResult | None = None
-    subscription_id: str | None = None
-    """Since 0.9.0. Needs the capability `owned_subscriptions`."""
 
 
 class UserCheckoutChange(Model):
     """The pushed state of a clone or worktree that the user manages."""
 
+    pr_status: PullRequestStatusResult | None = None
+    subscription_id: str | None = None
+    """Since 0.9.0. Needs the capability `owned_subscriptions`."""
     is_git: Literal[True] = True
     is_paseo_owned_worktree: Literal[False] = False
     request_id: str
     cwd: str
     error: CheckoutError | None
     upstream_ref: str | Absent | None = ABSENT
-    """Since 0.3.0."""
+    """The full ref that the branch tracks, against which the origin counts are taken. Since 0.3.0."""
     repo_root: str
     main_repo_root: Annotated[str | Absent | None, Default(None)] = ABSENT
     current_branch: str | None
@@ -671,14 +675,14 @@ class UserCheckoutChange(Model):
     behind_of_origin: float | None
     has_remote: bool
     remote_url: str | None
-    pr_status: PullRequestStatusResult | None = None
-    subscription_id: str | None = None
-    """Since 0.9.0. Needs the capability `owned_subscriptions`."""
 
 
 class PaseoCheckoutChange(Model):
     """The pushed state of a worktree that Paseo made."""
 
+    pr_status: PullRequestStatusResult | None = None
+    subscription_id: str | None = None
+    """Since 0.9.0. Needs the capability `owned_subscriptions`."""
     is_git: Literal[True] = True
     is_paseo_owned_worktree: Literal[True] = True
     request_id: str
@@ -696,9 +700,6 @@ class PaseoCheckoutChange(Model):
     behind_of_origin: float | None
     has_remote: bool
     remote_url: str | None
-    pr_status: PullRequestStatusResult | None = None
-    subscription_id: str | None = None
-    """Since 0.9.0. Needs the capability `owned_subscriptions`."""
 
 
 class CheckDetails(Model):

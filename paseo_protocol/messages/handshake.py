@@ -36,8 +36,8 @@ class LocalCredentialAuth(Model):
 
 
 class HelloRejected(Model):
-    """Says why the socket is about to close. Also sent, whatever its capabilities, to a client whose hello
-    had `auth`. Since 0.10.0. Needs the capability `hello_rejection`.
+    """Says why the socket is about to close. Also sent, capability or not, if the hello had `auth`. Since
+    0.10.0. Needs the capability `hello_rejection`.
     """
 
     type: Literal["hello.rejected"] = "hello.rejected"
@@ -53,7 +53,7 @@ HelloAuth = TypeAliasType(
 
 
 class Hello(Model):
-    """Opens a session: says who the client is and what it implements. Must precede every session message."""
+    """Opens a session: says who the client is and what it implements. Must come first."""
 
     type: Literal["hello"] = "hello"
     client_id: Annotated[str, Rules(min_length=1)]
@@ -64,6 +64,4 @@ class Hello(Model):
     app_version: str | None = None
     capabilities: ClientCapabilities | None = None
     auth: HelloAuth | None = None
-    """Ignored by older daemons, which take the password from the subprotocol `paseo.bearer.<password>`.
-    Since 0.10.0.
-    """
+    """Ignored by older daemons, which read the subprotocol `paseo.bearer.<password>`. Since 0.10.0."""

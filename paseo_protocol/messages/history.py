@@ -34,7 +34,7 @@ class FetchAgentTimelineRequest(Model):
     projection: TimelineProjection | None = None
     """If absent, `projected`. Daemons since 0.9.0 always project."""
     merge_window: bool | None = None
-    """Echoed in the reply, to mark a page that adds to the history the client holds. Since 0.3.0."""
+    """Echoed in the reply, to mark a page that need not adjoin those the client holds. Since 0.3.0."""
 
     @staticmethod
     def reply_model() -> builtins.type[FetchAgentTimelineResponse]:
@@ -214,7 +214,9 @@ class AgentTimelineSearchResponse(Model):
 
 
 class AgentTimelineAppendRequest(Model):
-    """Adds a plugin's item to a timeline. Served on plugin connections only. Since 0.8.0."""
+    """Adds a plugin's item to a timeline. Served on plugin connections only. Since 0.8.0. Needs the
+    feature `pluginTimelineItems`.
+    """
 
     type: Literal["agent.timeline.append.request"] = "agent.timeline.append.request"
     request_id: str

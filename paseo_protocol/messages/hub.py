@@ -33,9 +33,7 @@ class HubStatus(Model):
     daemon_id: str | None
     hub_origin: str | None
     scopes: list[str] | None = None
-    """Replaced by `permissions`; releases on either side of the change cannot read each other's status.
-    Not sent from 0.8.0 on.
-    """
+    """Replaced by `permissions`, which broke parsing in both directions. Not sent from 0.8.0 on."""
     connected_at: str | None
     last_error: str | None
     permissions: list[DaemonPermission] | None = None

@@ -244,7 +244,9 @@ class PluginDirectoryInstallResponse(Model):
 
 
 class PluginSourceInstallRequest(Model):
-    """Installs a plugin from a source such as a Git repository. Since 0.7.0."""
+    """Installs a plugin from a source such as a Git repository. Since 0.7.0. Needs the feature
+    `pluginGitManagement`.
+    """
 
     type: Literal["plugin.source.install.request"] = "plugin.source.install.request"
     request_id: str
@@ -266,7 +268,9 @@ class PluginSourceInstallResponse(Model):
 
 
 class PluginSourceStatusRequest(Model):
-    """Asks how one plugin, or each, stands against its source. Since 0.7.0."""
+    """Asks how one plugin, or each, stands against its source. Since 0.7.0. Needs the feature
+    `pluginGitManagement`.
+    """
 
     type: Literal["plugin.source.status.request"] = "plugin.source.status.request"
     request_id: str
@@ -278,7 +282,7 @@ class PluginSourceStatusRequest(Model):
 
 
 class PluginSourceUpdateRequest(Model):
-    """Updates one plugin, or each, from its source. Since 0.7.0."""
+    """Updates one plugin, or each, from its source. Since 0.7.0. Needs the feature `pluginGitManagement`."""
 
     type: Literal["plugin.source.update.request"] = "plugin.source.update.request"
     request_id: str
@@ -296,7 +300,7 @@ class PluginUpdateTarget(Model):
 
 
 class PluginSourceUpdateApplyRequest(Model):
-    """Installs updates that a preview proposed. Since 0.9.0."""
+    """Installs updates that a preview proposed. Since 0.9.0. Needs the feature `pluginSourceUpdates`."""
 
     type: Literal["plugin.source.update.apply.request"] = "plugin.source.update.apply.request"
     request_id: str
@@ -414,7 +418,9 @@ class PluginSourceUpdateResponse(Model):
 
 
 class PluginSourceUpdatePreviewRequest(Model):
-    """Asks what an update would install, changing nothing. Since 0.9.0."""
+    """Asks what an update would install, changing nothing. Since 0.9.0. Needs the feature
+    `pluginSourceUpdates`.
+    """
 
     type: Literal["plugin.source.update.preview.request"] = "plugin.source.update.preview.request"
     request_id: str

@@ -249,11 +249,12 @@ class ProjectDescriptor(Model):
     project_key: str | None = None
     """Since 0.2.4."""
     project_display_name: str
+    """The custom name if there is one, or else the derived one."""
     project_custom_name: str | Absent | None = ABSENT
     project_custom_icon_revision: str | Absent | None = ABSENT
     """Since 0.3.0."""
     project_icon_revision: str | None = None
-    """Since 0.5.0-beta.4."""
+    """Changes whenever the icon does, so it can key a cache. Since 0.5.0-beta.4."""
     project_root_path: str
     project_kind: ProjectKind
     sync_seq: Annotated[int | None, Rules(exclusive_minimum=0)] = None

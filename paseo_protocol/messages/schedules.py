@@ -295,6 +295,7 @@ class ScheduleCreate(Model):
 class Schedule(Model):
     """A recurring prompt, with the record of its runs."""
 
+    runs: list[ScheduleRun]
     id: str
     name: str | None
     prompt: Annotated[str, Rules(min_length=1)]
@@ -308,7 +309,6 @@ class Schedule(Model):
     paused_at: str | None
     expires_at: str | None
     max_runs: Annotated[int | None, Rules(exclusive_minimum=0)]
-    runs: list[ScheduleRun]
 
 
 class ScheduleSummary(Model):

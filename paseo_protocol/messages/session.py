@@ -211,7 +211,7 @@ class ActivityLog(Model):
 
 
 class Artifact(Model):
-    """A document, diff or image for the client to display."""
+    """A document, diff or image to display. Still declared, but 0.5.0-beta.4 never sends it."""
 
     type: Literal["artifact"] = "artifact"
     payload: ArtifactPayload

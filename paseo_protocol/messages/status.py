@@ -24,9 +24,7 @@ class StatusPayload(Model):
 
 
 class ServerInfo(Model):
-    """Accepts a `hello`: who the daemon is and what it can do. Sent again when its speech readiness
-    changes.
-    """
+    """Accepts a `hello`: who the daemon is and what it can do. Resent when speech readiness changes."""
 
     status: Literal["server_info"] = "server_info"
     server_id: Annotated[str, Rules(min_length=1)]
@@ -46,9 +44,7 @@ class ServerInfo(Model):
 
 
 class ErrorStatus(Model):
-    """Reports an invalid frame that had no `requestId` to answer. Every release sends it, though none
-    declares it.
-    """
+    """Reports an invalid frame that had no `requestId`. Every release sends it; none declares it."""
 
     status: Literal["error"] = "error"
     message: str

@@ -102,8 +102,8 @@ AttentionReason = TypeAliasType("AttentionReason", Literal["finished", "error", 
 
 
 class AgentTimelineSetSubscriptionRequest(Model):
-    """Chooses the agents whose streams to receive. Replaces the previous set, unless subscriptions are
-    owned. Since 0.2.0. Needs the feature `selectiveAgentTimeline`.
+    """Chooses the agents to stream. Replaces the previous set, unless subscriptions are owned. Since
+    0.2.0. Needs the feature `selectiveAgentTimeline`.
     """
 
     type: Literal["agent.timeline.set_subscription.request"] = "agent.timeline.set_subscription.request"
@@ -163,8 +163,8 @@ class AgentTimelineSetSubscriptionResponse(Model):
 
 
 class AgentTimelineReplacement(Model):
-    """Says that a timeline was rebuilt: drop the old cursors and fetch the tail. Owned subscriptions
-    always get it. Since 0.7.0. Needs the capability `timeline_replacement_invalidation`.
+    """Says that a timeline was rebuilt, so fetch its tail. Owned subscriptions need no capability. Since
+    0.7.0. Needs the capability `timeline_replacement_invalidation`.
     """
 
     type: Literal["agent.timeline.replacement"] = "agent.timeline.replacement"
@@ -183,7 +183,7 @@ class AgentAttentionRequiredPayload(Model):
 
 
 class AttentionRequiredEvent(Model):
-    """The agent wants the user. Clients with selective timelines get `agent_attention_required` instead."""
+    """The agent wants the user. With selective timelines, `agent_attention_required` comes instead."""
 
     type: Literal["attention_required"] = "attention_required"
     provider: str

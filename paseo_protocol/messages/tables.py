@@ -249,7 +249,10 @@ APP_MESSAGES: dict[str, MessageInfo] = {
         gates=("skillManagement",),
     ),
     "agent.timeline.append.request": MessageInfo(
-        "AgentTimelineAppendRequest", since="0.8.0", reply="agent.timeline.append.response"
+        "AgentTimelineAppendRequest",
+        since="0.8.0",
+        reply="agent.timeline.append.response",
+        gates=("pluginTimelineItems",),
     ),
     "agent.timeline.list_prompts.request": MessageInfo(
         "AgentTimelineListPromptsRequest",
@@ -574,19 +577,34 @@ APP_MESSAGES: dict[str, MessageInfo] = {
         "PluginRpcInvokeRequest", since="0.5.0-beta.4", reply="plugin.rpc.invoke.response", gates=("plugins",)
     ),
     "plugin.source.install.request": MessageInfo(
-        "PluginSourceInstallRequest", since="0.7.0", reply="plugin.source.install.response"
+        "PluginSourceInstallRequest",
+        since="0.7.0",
+        reply="plugin.source.install.response",
+        gates=("pluginGitManagement",),
     ),
     "plugin.source.status.request": MessageInfo(
-        "PluginSourceStatusRequest", since="0.7.0", reply="plugin.source.status.response"
+        "PluginSourceStatusRequest",
+        since="0.7.0",
+        reply="plugin.source.status.response",
+        gates=("pluginGitManagement",),
     ),
     "plugin.source.update.apply.request": MessageInfo(
-        "PluginSourceUpdateApplyRequest", since="0.9.0", reply="plugin.source.update.apply.response"
+        "PluginSourceUpdateApplyRequest",
+        since="0.9.0",
+        reply="plugin.source.update.apply.response",
+        gates=("pluginSourceUpdates",),
     ),
     "plugin.source.update.preview.request": MessageInfo(
-        "PluginSourceUpdatePreviewRequest", since="0.9.0", reply="plugin.source.update.preview.response"
+        "PluginSourceUpdatePreviewRequest",
+        since="0.9.0",
+        reply="plugin.source.update.preview.response",
+        gates=("pluginSourceUpdates",),
     ),
     "plugin.source.update.request": MessageInfo(
-        "PluginSourceUpdateRequest", since="0.7.0", reply="plugin.source.update.response"
+        "PluginSourceUpdateRequest",
+        since="0.7.0",
+        reply="plugin.source.update.response",
+        gates=("pluginGitManagement",),
     ),
     "project.add.request": MessageInfo(
         "ProjectAddRequest",

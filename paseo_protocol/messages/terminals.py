@@ -42,6 +42,7 @@ class CreateTerminalRequest(Model):
     """Since 0.1.97."""
     name: str | None = None
     agent_id: str | None = None
+    """Refused by later daemons, whose terminals cannot be backed by an agent."""
     command: str | None = None
     args: list[str] | None = None
     size: TerminalSize | None = None
@@ -139,9 +140,7 @@ class TerminalMouseInput(Model):
 
 
 ResizeIntent = TypeAliasType("ResizeIntent", Literal["claim", "update"] | UnknownValue)
-"""Whether a resize takes control of the size (`claim`), or applies only if the client has it
-(`update`).
-"""
+"""`claim` takes control of a terminal's size; `update` applies only if the client has control."""
 
 
 class CaptureTerminalRequest(Model):

@@ -149,6 +149,7 @@ class SubAgentDetail(Model):
     """Since 0.1.65."""
     log: str
     actions: list[SubAgentAction] | None = None
+    """Sent empty, for apps up to 0.1.65-beta.3, which require it."""
 
 
 class WorktreeSetupDetail(Model):

@@ -186,7 +186,7 @@ class TranscriptionResult(Model):
 
 
 class AssistantChunk(Model):
-    """A fragment of the assistant's text in a spoken conversation."""
+    """A fragment of the assistant's text. Still declared, but 0.5.0-beta.4 never sends it."""
 
     type: Literal["assistant_chunk"] = "assistant_chunk"
     payload: AssistantChunkPayload

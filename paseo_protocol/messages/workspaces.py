@@ -63,6 +63,7 @@ class WorkspaceFilter(Model):
     query: str | None = None
     project_id: str | None = None
     id_prefix: str | None = None
+    """Still parsed, but has no effect."""
 
 
 class WorkspaceSort(Model):
@@ -467,6 +468,7 @@ class WorkspaceDescriptor(Model):
     project_kind: ProjectKind
     workspace_kind: Literal["directory", "local_checkout", "checkout", "worktree"] | UnknownValue
     name: str
+    """The `title` if there is one, or else a name derived from the branch or directory."""
     title: str | Absent | None = ABSENT
     """Since 0.1.97."""
     pinned_at: str | Absent | None = ABSENT

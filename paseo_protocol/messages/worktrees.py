@@ -72,6 +72,7 @@ class GitSetupOptions(Model):
     checkout_source: ChangeRequestSource | None = None
     """Since 0.2.0."""
     github_pr_number: Annotated[int | None, Rules(exclusive_minimum=0)] = None
+    """The older, GitHub-only form of `checkoutSource`."""
 
 
 class CreatePaseoWorktreeRequest(Model):
@@ -131,9 +132,9 @@ class PaseoWorktreeArchiveRequest(Model):
     workspace_id: str | None = None
     """Since 0.1.97."""
     scope: Annotated[Literal["workspace", "worktree"] | UnknownValue | None, Default("workspace")] = None
-    """Since 0.1.97."""
+    """`worktree` takes every workspace in the directory, and removes it if Paseo made it. Since 0.1.97."""
     delete_worktree_from_disk: Annotated[bool | None, Default(False)] = None
-    """Since 0.1.97."""
+    """Without effect since 0.1.97. Since 0.1.97."""
 
     @staticmethod
     def reply_model() -> builtins.type[PaseoWorktreeArchiveResponse]:

@@ -9,6 +9,7 @@ A body is raw bytes or JSON. The JSON of a file's first frame follows its length
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar, TypeAlias, get_args
 
 from paseo_protocol import messages
@@ -192,4 +193,4 @@ def _body(frame: BinaryFrame) -> bytes:
 
 
 def _json(value: Model, model: type[Model]) -> bytes:
-    return write_checked(value, lambda text, tolerant: read(model, text, tolerant=tolerant)).encode()
+    return write_checked(value, partial(read, model)).encode()

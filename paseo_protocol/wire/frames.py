@@ -5,85 +5,73 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Generic, TypeVar, cast
 
-from pydantic import BaseModel
 from pydantic_core import ValidationError
 
 from paseo_protocol.base import Model
 from paseo_protocol.base.fields import leaves
-from paseo_protocol.base.validators import validator_of
+from paseo_protocol.base.validators import quick_validator
 from paseo_protocol.messages import AppEnvelope, AppFrame, DaemonEnvelope, DaemonFrame
 from paseo_protocol.messages.tables import APP_MODELS, DAEMON_MODELS
 from paseo_protocol.wire.errors import ProtocolError
 from paseo_protocol.wire.text import MAX_FRAME_SIZE, read, write_checked
 
+FrameT = TypeVar("FrameT")
+
 # How every known writer starts a session message.
-_HEAD = r'(\{"type": ?"session", ?"message": ?)\{"type": ?"([^"]{1,100})"'
+_HEAD = r'\{"type": ?"session", ?"message": ?\{"type": ?"([^"]{1,100})"'
 _match_text_head = re.compile(_HEAD).match
 _match_bytes_head = re.compile(_HEAD.encode()).match
 
-_set_fields, _set_names, _set_extra, _set_private = (
-    vars(BaseModel)[slot].__set__
-    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
-)
 
+class _Decoder(Generic[FrameT]):
+    """Has a short cut for the usual frame: a valid session message whose type comes first.
 
-def _decoder(frame: object, envelope: type[Model], models: Mapping[str, type[Model]]) -> Callable[..., Any]:
-    """A decoder with a short cut for the usual frame: a valid message in a bare envelope.
-
-    The message's own validator reads it straight from the text, so only its domain is ever imported. Whatever
-    the short cut cannot take, it leaves to the whole frame's validator, which alone decides what is an error.
+    A validator for just that type reads it in one pass, and only its domain is imported. All else is left to
+    the validator of any frame, which alone decides what is an error.
     """
-    validators: dict[str | bytes, Callable[[str | bytes], Model]] = {}
 
-    def load(tag: str | bytes) -> Callable[[str | bytes], Model] | None:
-        model = models.get(tag if isinstance(tag, str) else tag.decode("latin-1"))
-        return model and validators.setdefault(tag, validator_of(model).validate_json)
+    def __init__(self, frame: object, envelope: type[Model], models: Mapping[str, type[Model]]) -> None:
+        self._frame = frame
+        self._envelope = envelope
+        self._models = models
+        self._short_cuts: dict[str | bytes, Callable[[str | bytes], FrameT]] = {}
 
-    def decode(data: str | bytes, tolerant: bool) -> Any:
+    def decode(self, data: str | bytes, *, tolerant: bool = False) -> FrameT:
+        """A text frame, envelope included. Raises `ProtocolError` for any that it refuses.
+
+        With `tolerant`, a message or branch whose tag the schemas do not list becomes an `Unknown`, and such
+        an enum value an `UnknownValue`. A known one with a bad field is still an error.
+        """
         head = _match_text_head(data) if isinstance(data, str) else _match_bytes_head(data)
-        if head and data[-1] in ("}", 0x7D) and len(data) <= MAX_FRAME_SIZE:
-            validate = validators.get(head[2]) or load(head[2])
+        if head and len(data) <= MAX_FRAME_SIZE:
+            short_cut = self._short_cuts.get(head[1]) or self._build_short_cut(head[1])
             try:
-                if validate:
-                    # What `model_construct` does, in a tenth of the time.
-                    decoded = object.__new__(envelope)
-                    _set_fields(decoded, {"type": "session", "message": validate(data[head.end(1) : -1])})
-                    _set_names(decoded, {"type", "message"})
-                    _set_extra(decoded, {})
-                    _set_private(decoded, None)
-                    return decoded
+                if short_cut:
+                    return short_cut(data)
             except ValidationError:
                 pass
         try:
-            return read(frame, data, tolerant=tolerant)
+            return cast(FrameT, read(self._frame, data, tolerant=tolerant))
         except ProtocolError as error:
             error.message_type, error.request_id = _identify(data)
             raise
 
-    return decode
+    def _build_short_cut(self, tag: str | bytes) -> Callable[[str | bytes], FrameT] | None:
+        model = self._models.get(tag if isinstance(tag, str) else tag.decode("latin-1"))
+        if model is None:
+            return None
+        return self._short_cuts.setdefault(tag, quick_validator(self._envelope, model).validate_json)
 
 
-_decode_app = _decoder(AppFrame, AppEnvelope, APP_MODELS)
-_decode_daemon = _decoder(DaemonFrame, DaemonEnvelope, DAEMON_MODELS)
-_DECODERS = dict.fromkeys(leaves(AppFrame), _decode_app) | dict.fromkeys(leaves(DaemonFrame), _decode_daemon)
+decode_app_frame = _Decoder[AppFrame](AppFrame, AppEnvelope, APP_MODELS).decode
+decode_daemon_frame = _Decoder[DaemonFrame](DaemonFrame, DaemonEnvelope, DAEMON_MODELS).decode
 
-
-def decode_app_frame(data: str | bytes, *, tolerant: bool = False) -> AppFrame:
-    """A text frame from an app, envelope included. See `decode_daemon_frame`."""
-    frame: AppFrame = _decode_app(data, tolerant)
-    return frame
-
-
-def decode_daemon_frame(data: str | bytes, *, tolerant: bool = False) -> DaemonFrame:
-    """A text frame from a daemon, envelope included. Raises `ProtocolError` for any that it refuses.
-
-    With `tolerant`, a message or branch whose tag the schemas do not list becomes an `Unknown`, and such an
-    enum value an `UnknownValue`. A known one with a bad field is still an error.
-    """
-    frame: DaemonFrame = _decode_daemon(data, tolerant)
-    return frame
+_DECODERS: dict[type, Callable[..., object]] = {
+    **dict.fromkeys(leaves(AppFrame), decode_app_frame),
+    **dict.fromkeys(leaves(DaemonFrame), decode_daemon_frame),
+}
 
 
 def encode_frame(frame: AppFrame | DaemonFrame) -> str:
@@ -103,7 +91,7 @@ def _identify(data: str | bytes) -> tuple[str | None, str | None]:
     if frame is None:
         start = data[:200]
         head = _match_text_head(start if isinstance(start, str) else start.decode(errors="replace"))
-        return head and head[2], None
+        return head[1] if head else None, None
     return (
         _string_at(frame, ["message", "type"], ["type"]),
         _string_at(frame, ["message", "requestId"], ["message", "payload", "requestId"], ["requestId"]),

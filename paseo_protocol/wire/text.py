@@ -17,7 +17,7 @@ from paseo_protocol.wire.errors import ProtocolError, explain
 MAX_FRAME_SIZE = 100 * 2**20
 """In bytes, or characters of a `str`. It is the most that a daemon takes."""
 MAX_DEPTH = 200
-"""How deep arrays and objects may nest in a message. It is the limit of pydantic's parser."""
+"""How deep arrays and objects may nest in a frame. It is the limit of pydantic's parser."""
 
 
 def check_size(data: str | bytes) -> None:
@@ -56,15 +56,15 @@ def write(model: Model) -> str:
         raise ProtocolError("holds a value that JSON cannot express") from None
 
 
-def write_checked(model: Model, decode: Callable[[str, bool], object]) -> str:
-    """The JSON text of a model, if `decode(text, tolerant)` takes it back."""
+def write_checked(model: Model, decode: Callable[..., object]) -> str:
+    """The JSON text of a model, if `decode(text, tolerant=...)` takes it back."""
     text = write(model)
     try:
-        decode(text, False)
+        decode(text, tolerant=False)
     except ProtocolError:
         if not any(isinstance(part, Unknown | UnknownValue) for part in _parts(model)):
             raise
-        decode(text, True)
+        decode(text, tolerant=True)
     return text
 
 
@@ -84,8 +84,7 @@ def _validate(hint: object, data: str | bytes, tolerant: bool) -> Any:
 
 
 def _is_unreadable(error: ValidationError) -> bool:
-    first = error.errors(include_url=False, include_input=False, include_context=False)[0]
-    return first["type"] in ("json_invalid", "string_unicode")
+    return error.error_count() == 1 and error.errors()[0]["type"] in ("json_invalid", "string_unicode")
 
 
 def _entries(model: object) -> dict[str, object]:

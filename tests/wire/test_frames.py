@@ -128,11 +128,13 @@ def test_anything_malformed_is_a_protocol_error(data):
 
 def test_limits():
     def nested(depth):
-        return session({"type": "ping", "requestId": "r", "x": 7}).replace("7", "[" * depth + "]" * depth)
+        return session({"type": "ping", "requestId": "r", "x": 7}).replace(
+            "7", "[" * depth + "1" + "]" * depth
+        )
 
     deepest = nested(MAX_DEPTH - 2)
     assert json.loads(encode_frame(decode_app_frame(deepest))) == json.loads(deepest)
-    for depth in MAX_DEPTH + 1, 100_000:
+    for depth in MAX_DEPTH - 1, 100_000:
         assert str(refusal(nested(depth), decode_app_frame)) == "ping: is nested too deeply"
     oversized = stream().replace("hi", "x" * MAX_FRAME_SIZE)
     assert str(refusal(oversized)) == "agent_stream: is larger than the limit of 100 MiB"
