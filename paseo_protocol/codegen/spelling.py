@@ -87,7 +87,7 @@ def docstring(description: str | None, notes: Notes, indent: str = "") -> str:
         for line in textwrap.wrap(written.strip(), _DOCSTRING_WIDTH, break_on_hyphens=False) or [""]
     ]
     if len(lines) > 1:
-        return '"""' + "".join(f"{line}\n{indent}" for line in lines) + '"""'
+        return textwrap.indent("\n".join([f'"""{lines[0]}', *lines[1:], '"""']), indent).lstrip()
     return text and '"""' + re.sub(r'"\Z', '" ', lines[0]) + '"""'
 
 
