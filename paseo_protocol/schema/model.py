@@ -54,6 +54,13 @@ class Schema:
     def of(cls, fragment: Fragment) -> Schema:
         return cls([fragment], fragment.place)
 
+    @classmethod
+    def having(cls, shape: Shape, place: Place | None = None) -> Schema:
+        """A use, with no annotations, of a shape that was derived rather than written."""
+        schema = cls((), place or shape.place)
+        schema.shape = shape
+        return schema
+
     @cached_property
     def shape(self) -> Shape:
         return self._within.plus(self._written).shape(self.place)

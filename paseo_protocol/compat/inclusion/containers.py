@@ -1,0 +1,202 @@
+"""Gaps and links between two objects or two arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from paseo_protocol.compat.inclusion.graph import ANY_ITEM, Gap, Link
+from paseo_protocol.compat.inclusion.overlap import is_empty
+from paseo_protocol.compat.inclusion.scalars import one_of
+from paseo_protocol.schema.annotations import ABSENT
+from paseo_protocol.schema.automata import search
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.shapes import Array, Constants, Field, Object, String, leaves
+from paseo_protocol.schema.validation import READER, STRICT
+from paseo_protocol.schema.values import Json, show
+
+if TYPE_CHECKING:
+    from paseo_protocol.compat.inclusion.comparison import Comparison
+
+
+class Objects:
+    def __init__(self, comparison: Comparison, writer: Object, reader: Object) -> None:
+        self.comparison = comparison
+        self.filler = comparison.filler
+        self.writer = _with_named_keys_as_fields(writer)
+        self.reader = reader
+
+    def compare(self) -> Iterator[Gap | Link | None]:
+        writer, reader = self.writer, self.reader
+        for key in reader.required:
+            if key not in writer.required:
+                ours = writer.fields[key].schema.place if key in writer.fields else None
+                yield Gap(
+                    "key-missing",
+                    f"leave out {show(key)}",
+                    "requires",
+                    lambda key=key: self.holding({key: ABSENT}),  # type: ignore[misc]
+                    ours,
+                    reader.fields[key].schema.place,
+                    key,
+                )
+        declared = [key for key in {**writer.fields, **reader.fields} if self.may_send(key)]
+        for key in declared:
+            yield from self.member(key)
+        if self.is_map:
+            yield from self.entries()
+        yield from self.counts(None if self.is_map else len(declared))
+
+    @property
+    def is_map(self) -> bool:
+        return bool(self.writer.keyed) or self.writer.other_keys == "entries"
+
+    def may_send(self, key: str) -> bool:
+        names = self.writer.key_names
+        allowed = self.writer.sends(key) and (names is None or STRICT.accepts(names, key))
+        return allowed and not any(is_empty(schema.written_shape) for schema in self.writer.members(key))
+
+    def holding(self, members: dict[str, Json], size: int = 0) -> Iterator[Json]:
+        return self.filler.objects(self.writer, self.reader, members, size)
+
+    def member(self, key: str) -> Iterator[Gap | Link | None]:
+        ours = self.writer.members(key)[0]
+        if self.reader.key_names is not None and not READER.accepts(self.reader.key_names, key):
+            yield self.unknown_key(key, ours)
+        else:
+            yield from (self.link(key, ours, theirs) for theirs in self.reader.members(key))
+
+    def link(self, key: str, ours: Schema, theirs: Schema) -> Gap | Link | None:
+        if theirs is self.reader.rest and self.reader.other_keys == "refused":
+            return self.unknown_key(key, ours)
+        return self.comparison.link(ours, theirs, key, lambda value: self.holding({key: value}))
+
+    def unknown_key(self, key: str, ours: Schema) -> Gap:
+        def values() -> Iterator[Json]:
+            for value in islice(self.filler.sampler.variety(ours), 4):
+                yield from self.holding({key: value})
+
+        return Gap(
+            "key-unknown", f"send {show(key)}", "refuses as an unknown key", values, ours.place, None, key
+        )
+
+    def entries(self) -> Iterator[Gap | Link | None]:
+        """The keys that neither side declares: each class of the writer's against each of the reader's."""
+        writer, reader = self.writer, self.reader
+        ours: list[tuple[str | None, Schema]] = [
+            *writer.keyed,
+            *[(None, writer.rest)] * (writer.other_keys == "entries"),
+        ]
+        shared = {pattern for pattern, _ in writer.keyed} & {pattern for pattern, _ in reader.keyed}
+        for our_pattern, our_schema in ours:
+            for their_pattern, their_schema in [*reader.keyed, (None, reader.rest)]:
+                # A pattern that both sides have is settled by comparing its two schemas.
+                settled = their_pattern in shared or (their_pattern is None and our_pattern in shared)
+                if (our_pattern != their_pattern and settled) or is_empty(our_schema.written_shape):
+                    continue
+                if (key := self.key_in(our_pattern, their_pattern)) is not None:
+                    yield self.link(key, our_schema, their_schema)
+        if reader.key_names is not None:
+            yield from self.key_names(reader.key_names)
+
+    def key_in(self, ours: str | None, theirs: str | None) -> str | None:
+        """A key that matches these patterns; on a side without one, none of that side's patterns."""
+        taken = [*self.writer.fields, *self.reader.fields]
+        if not self.writer.keyed and not self.reader.keyed:
+            return next((key for key in self.filler.sampler.keys(self.writer) if key not in taken), "a")
+        names = self.writer.key_names.shape if self.writer.key_names else None
+        must = {ours, theirs, *(names.patterns if isinstance(names, String) else ())} - {None}
+        sides = [side for side, pattern in ((self.writer, ours), (self.reader, theirs)) if pattern is None]
+        must_not = {one_of(taken), *(pattern for side in sides for pattern, _ in side.keyed)}
+        patterns = sorted(map(str, must | must_not))
+        found, exhaustive = search(
+            patterns, lambda matched, _: must <= matched and not must_not & matched, counts_to=1, longest=None
+        )
+        return None if exhaustive else "a" if found is None else found
+
+    def key_names(self, theirs: Schema) -> Iterator[Link | None]:
+        writer = self.writer
+        classes = [(pattern,) for pattern, _ in writer.keyed] if writer.other_keys != "entries" else [()]
+        names = writer.key_names.shape if writer.key_names else None
+        text = names if isinstance(names, String) else String(place=writer.place)
+        typed = [leaf for leaf in leaves(names) if isinstance(leaf, String)] if names else []
+        text = typed[0] if len(typed) == 1 and not _has_constant_keys(writer) else text
+
+        def wrap(key: str) -> Iterator[Json]:
+            return self.holding({key: self.filler.sampler.smallest(writer.members(key)[0])})
+
+        same = writer.key_names and self.comparison.prints.of(writer.key_names) == self.comparison.prints.of(
+            theirs
+        )
+        for patterns in [] if same else classes:
+            keys = Schema.having(replace(text, patterns=(*text.patterns, *patterns)))
+            yield self.comparison.link(keys, theirs, None, wrap)
+
+    def counts(self, declared: int | None) -> Iterator[Gap]:
+        writer, reader = self.writer, self.reader
+        places = (writer.place, reader.place)
+        if max(writer.min_properties, len(writer.required)) < reader.min_properties:
+            does = f"send fewer than {reader.min_properties} keys"
+            yield Gap(
+                "limit-exceeded",
+                does,
+                "refuses",
+                lambda: [self.filler.sampler.fill_object(writer, {})],
+                *places,
+            )
+        most = min((n for n in (declared, writer.max_properties) if n is not None), default=None)
+        if (limit := reader.max_properties) is not None and (most is None or most > limit):
+            does = f"send more than {limit} keys"
+            yield Gap("limit-exceeded", does, "refuses", lambda: self.holding({}, limit + 1), *places)
+
+
+def _has_constant_keys(writer: Object) -> bool:
+    names = leaves(writer.key_names.shape) if writer.key_names else ()
+    return any(isinstance(leaf, Constants) and any(isinstance(v, str) for v in leaf.values) for leaf in names)
+
+
+def _with_named_keys_as_fields(writer: Object) -> Object:
+    """A map whose keys are an enum is an object with optional fields."""
+    names = list(leaves(writer.key_names.shape)) if writer.key_names else []
+    if not names or not all(isinstance(leaf, Constants) for leaf in names):
+        return writer
+    keys = [v for leaf in names if isinstance(leaf, Constants) for v in leaf.values if isinstance(v, str)]
+    fields = {key: Field(writer.members(key)[0], required=False) for key in keys if writer.sends(key)}
+    return replace(writer, fields=fields | writer.fields, keyed=(), other_keys="ignored")
+
+
+def compare_arrays(comparison: Comparison, writer: Array, reader: Array) -> Iterator[Gap | Link | None]:
+    filler, places = comparison.filler, (writer.place, reader.place)
+    positions = range(max(len(writer.prefix), len(reader.prefix)) + 1)
+    ends = [index for index in positions if is_empty(writer.item(index).written_shape)]
+    most = min((n for n in (writer.max_items, *ends) if n is not None), default=None)
+
+    def of_length(length: int) -> Iterator[Json]:
+        return filler.arrays(writer, reader, {}, length)
+
+    if writer.min_items < reader.min_items:
+        does = "an empty array" if reader.min_items == 1 else f"fewer than {reader.min_items} items"
+        yield Gap("limit-exceeded", f"send {does}", "refuses", lambda: of_length(0), *places)
+    closed = [
+        index for index in positions if is_empty(reader.item(index).shape) and not reader.item(index).lenient
+    ]
+    limit = min((n for n in (reader.max_items, *closed) if n is not None), default=None)
+    if limit is not None and (most is None or most > limit):
+        yield Gap(
+            "limit-exceeded",
+            f"send more than {limit} items",
+            "refuses",
+            lambda: of_length(limit + 1),
+            *places,
+        )
+    if reader.unique and not writer.unique and (most is None or most > 1):
+        yield Gap("limit-exceeded", "repeat an item", "refuses", lambda: filler.repeats(writer), *places)
+    for index in positions[: min((n for n in (most, limit) if n is not None), default=None)]:
+        yield comparison.link(
+            writer.item(index),
+            reader.item(index),
+            ANY_ITEM if index == positions[-1] else str(index),
+            lambda value, index=index: filler.arrays(writer, reader, {index: value}, index + 1),  # type: ignore[misc]
+        )

@@ -1,0 +1,267 @@
+"""Gaps between a writer of strings or numbers and any reader."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, islice, pairwise
+
+from paseo_protocol.compat.inclusion.graph import Gap
+from paseo_protocol.schema.automata import search
+from paseo_protocol.schema.scalars import LONGEST_SAMPLE, numbers, step_of, strings
+from paseo_protocol.schema.shapes import (
+    Anything,
+    Bound,
+    Constants,
+    Leaf,
+    Number,
+    Shape,
+    String,
+    Union,
+    exact,
+    leaves,
+)
+from paseo_protocol.schema.validation import READER, STRICT
+from paseo_protocol.schema.values import Json, type_of
+
+Verdict = Callable[[Leaf], bool | None]
+"""Whether a leaf accepts some value; None if that is not known."""
+
+_UUID = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
+# Every string of the format matches. For a UUID, the converse holds too.
+_FORMAT_PATTERNS = {
+    "uuid": _UUID,
+    "date": r"^\d{4}-\d\d-\d\d$",
+    "date-time": r"^\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)$",
+    "uri": "^[A-Za-z][A-Za-z0-9+.-]*:",
+    "email": ".@.",
+}
+
+
+def string_gaps(writer: String, reader: Shape, settled: Callable[[Leaf], bool]) -> Iterator[Gap]:
+    """`settled` says whether the writer is known to meet a leaf's conditions."""
+    for rule, does, demand in _string_demands(reader):
+        shown = _refute_strings(writer, demand, settled)
+        if shown is not None:
+            yield Gap(rule, does, "refuses", shown.__iter__, writer.place, demand.place)
+
+
+def number_gaps(writer: Number, reader: Shape, settled: Callable[[Leaf], bool]) -> Iterator[Gap]:
+    for rule, does, demand in _number_demands(reader):
+        shown = _refute_numbers(writer, demand, settled)
+        if shown is not None:
+            yield Gap(rule, does, "refuses", shown.__iter__, writer.place, demand.place)
+
+
+def _only_leaf(reader: Shape, kind: str) -> Leaf | None:
+    found = [leaf for leaf in leaves(reader) if holds_type(leaf, kind)]
+    lenient = isinstance(reader, Union) and _verdict(reader, lambda _: False) is not False
+    return found[0] if len(found) == 1 and not lenient and _is_alone(reader, found[0]) else None
+
+
+def _is_alone(reader: Shape, leaf: Leaf) -> bool:
+    """False if a `oneOf` lists it twice."""
+    return _verdict(reader, lambda other: other is leaf) is True
+
+
+def holds_type(leaf: Leaf, kind: str) -> bool:
+    if isinstance(leaf, Constants):
+        return any(type_of(value) == kind for value in leaf.values)
+    return isinstance(leaf, Anything) or type(leaf).__name__.lower() == kind
+
+
+def _string_demands(reader: Shape) -> Iterator[tuple[str, str, Shape]]:
+    """The reader's demands one by one, so that each fault is a finding of its own."""
+    only = _only_leaf(reader, "string")
+    if not isinstance(only, String):
+        yield "value-unknown", "send a string that is not one of those listed", only or reader
+        return
+    free = String(place=only.place)
+    if only.min_length:
+        does = "an empty string" if only.min_length == 1 else f"fewer than {only.min_length} characters"
+        yield "limit-exceeded", f"send {does}", replace(free, min_length=only.min_length)
+    if only.max_length is not None:
+        does = f"send more than {only.max_length} characters"
+        yield "limit-exceeded", does, replace(free, max_length=only.max_length)
+    for pattern in only.patterns:
+        yield (
+            "pattern-mismatch",
+            f"send text that does not match /{pattern}/",
+            replace(free, patterns=(pattern,)),
+        )
+    for name in only.formats:
+        yield "format-mismatch", f"send text without the format {name}", replace(free, formats=(name,))
+    for name in only.unchecked_formats:
+        yield (
+            "format-mismatch",
+            f"send text without the format {name}",
+            replace(free, unchecked_formats=(name,)),
+        )
+    if only.conditions:
+        yield "condition-unmet", "send text that fails a condition", replace(free, conditions=only.conditions)
+
+
+def _number_demands(reader: Shape) -> Iterator[tuple[str, str, Shape]]:
+    only = _only_leaf(reader, "number")
+    if not isinstance(only, Number):
+        yield "value-unknown", "send a number that is not one of those listed", only or reader
+        return
+    free = Number(place=only.place)
+    if only.integer:
+        yield "type-mismatch", "send a fraction", replace(free, integer=True)
+    if bound := only.lower:
+        does = f"send {bound.value} or less" if bound.exclusive else f"send less than {bound.value}"
+        yield "limit-exceeded", does, replace(free, lower=bound)
+    if bound := only.upper:
+        does = f"send {bound.value} or more" if bound.exclusive else f"send more than {bound.value}"
+        yield "limit-exceeded", does, replace(free, upper=bound)
+    for step in only.multiples_of:
+        yield (
+            "limit-exceeded",
+            f"send a number that is no multiple of {step}",
+            replace(free, multiples_of=(step,)),
+        )
+    if only.conditions:
+        yield (
+            "condition-unmet",
+            "send a number that fails a condition",
+            replace(free, conditions=only.conditions),
+        )
+
+
+def _verdict(reader: Shape, of_leaf: Verdict, known: dict[Shape, bool | None] | None = None) -> bool | None:
+    known = {} if known is None else known
+    if not isinstance(reader, Union):
+        return of_leaf(reader)
+    if reader not in known:
+        verdicts = [branch.lenient or _verdict(branch.shape, of_leaf, known) for branch in reader.branches]
+        if reader.exclusive:
+            known[reader] = None if None in verdicts else verdicts.count(True) == 1
+        else:
+            known[reader] = True if True in verdicts else None if None in verdicts else False
+    return known[reader]
+
+
+def _refuted(writer: Leaf, reader: Shape, guesses: Iterator[Json]) -> list[Json]:
+    return [
+        v for v in guesses if STRICT.fault_in(writer, v) is None and READER.fault_in(reader, v) is not None
+    ]
+
+
+def _refute_strings(writer: String, reader: Shape, settled: Callable[[Leaf], bool]) -> list[str] | None:
+    """None if the reader accepts all; else strings that it refuses, if any were found."""
+    theirs = [leaf for leaf in leaves(reader) if holds_type(leaf, "string")]
+    if _verdict(
+        reader,
+        lambda leaf: (_plainly_within(writer, leaf) and settled(leaf)) or None if leaf in theirs else False,
+    ):
+        return None
+    texts = [leaf for leaf in theirs if isinstance(leaf, String)]
+    lengths = {n + 1 for leaf in texts if (n := leaf.max_length) is not None} | {
+        leaf.min_length for leaf in texts
+    }
+    at_limits = ("a" * length for length in sorted(lengths) if 0 < length <= LONGEST_SAMPLE)
+    if shown := _refuted(writer, reader, chain(strings(writer), at_limits)):
+        return sorted(shown, key=lambda text: (not text, len(text)))
+
+    ours = {
+        *writer.patterns,
+        *(_FORMAT_PATTERNS[name] for name in writer.formats if name in _FORMAT_PATTERNS),
+    }
+    needs = {leaf: _patterns_of(leaf) for leaf in theirs}
+
+    def accepts(leaf: Leaf, matched: frozenset[str], length: int) -> bool | None:
+        if leaf not in needs or not needs[leaf] <= matched:
+            return False
+        if isinstance(leaf, String):
+            if length < leaf.min_length or (leaf.max_length is not None and length > leaf.max_length):
+                return False
+            if not _formats(leaf) - {"uuid"} <= _formats(writer):
+                return None
+        return settled(leaf) or None
+
+    def wanted(matched: frozenset[str], length: int) -> bool:
+        sent = length >= writer.min_length and ours <= matched
+        return sent and not _verdict(reader, lambda leaf: accepts(leaf, matched, length))
+
+    reachable = [
+        n for n in (writer.min_length, *lengths) if writer.max_length is None or n <= writer.max_length
+    ]
+    patterns = sorted(ours.union(*needs.values()))
+    found, exhaustive = search(
+        patterns, wanted, counts_to=max(reachable, default=0), longest=writer.max_length
+    )
+    return None if exhaustive else [] if found is None else [found]
+
+
+def _plainly_within(writer: String, leaf: Leaf) -> bool:
+    if not isinstance(leaf, String):
+        return isinstance(leaf, Anything)
+    short = leaf.max_length is None or (
+        writer.max_length is not None and writer.max_length <= leaf.max_length
+    )
+    alike = {*leaf.patterns} <= {*writer.patterns} and _formats(leaf) <= _formats(writer)
+    return short and alike and writer.min_length >= leaf.min_length
+
+
+def _formats(shape: String) -> set[str]:
+    return {*shape.formats, *shape.unchecked_formats}
+
+
+def _patterns_of(leaf: Leaf) -> set[str]:
+    if isinstance(leaf, Constants):
+        return {one_of([value for value in leaf.values if isinstance(value, str)])}
+    return {*leaf.patterns, *[_UUID] * ("uuid" in leaf.formats)} if isinstance(leaf, String) else set()
+
+
+def one_of(texts: list[str]) -> str:
+    """A pattern for exactly these texts."""
+    escaped = (re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text) for text in texts)
+    whole = "|".join(escaped).encode(errors="backslashreplace").decode()
+    return f"^(?:{whole})$" if texts else "^[]"
+
+
+def _refute_numbers(writer: Number, reader: Shape, settled: Callable[[Leaf], bool]) -> list[Json] | None:
+    """The reader's bounds and constants cut the number line. Within a piece, only steps can matter."""
+    theirs = [leaf for leaf in leaves(reader) if holds_type(leaf, "number")]
+    cuts = {b.value for leaf in theirs if isinstance(leaf, Number) for b in (leaf.lower, leaf.upper) if b}
+    cuts |= {
+        v for leaf in theirs if isinstance(leaf, Constants) for v in leaf.values if type_of(v) == "number"
+    }
+    unconditional = replace(writer, conditions=())
+    shown, proved = _refuted(writer, reader, iter(sorted(cuts))), True
+    for low, high in pairwise([None, *sorted(cuts), None]):
+        piece = _between(unconditional, low, high)
+        members = list(islice(numbers(piece), _MEMBERS))
+        shown += _refuted(writer, reader, iter(members))
+        few = len(members) < _MEMBERS and step_of(piece) is not None
+        if members and not (few and all(READER.fault_in(reader, member) is None for member in members)):
+            proved = proved and bool(_verdict(reader, _piece_verdict(piece, members, settled)))
+    return sorted(shown, key=lambda number: (abs(number), number < 0)) if shown or not proved else None
+
+
+_MEMBERS = 32
+
+
+def _between(writer: Number, low: float | None, high: float | None) -> Number:
+    lower = [bound for bound in (writer.lower, None if low is None else Bound(low, True)) if bound]
+    upper = [bound for bound in (writer.upper, None if high is None else Bound(high, True)) if bound]
+    least = min(upper, key=lambda bound: (bound.value, not bound.exclusive), default=None)
+    return replace(writer, lower=max(lower, default=None), upper=least)
+
+
+def _piece_verdict(piece: Number, members: list[Json], settled: Callable[[Leaf], bool]) -> Verdict:
+    def accepts(leaf: Leaf) -> bool | None:
+        if isinstance(leaf, Number):
+            if READER.fault_in(Number(place=leaf.place, lower=leaf.lower, upper=leaf.upper), members[0]):
+                return False
+            ours, step = step_of(piece), step_of(leaf)
+            single = len(members) == 1 and step is not None and exact(members[0]) % step == 0
+            if step is not None and not single and (ours is None or ours % step):
+                return None
+        elif not isinstance(leaf, Anything):
+            return False
+        return settled(leaf) or None
+
+    return accepts

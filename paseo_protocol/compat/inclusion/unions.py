@@ -1,0 +1,135 @@
+"""Taking unions apart: the branches that a value could fit, and a writer's values case by case."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from paseo_protocol.compat.inclusion.graph import Reader, TwoStages
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.shapes import (
+    Anything,
+    Constants,
+    Field,
+    Leaf,
+    Object,
+    Shape,
+    Union,
+    leaves,
+    tag_values,
+)
+
+_CASES = 256
+
+
+class Option(NamedTuple):
+    """One leaf of a union."""
+
+    leaf: Leaf
+    reader: Reader
+    """The leaf with its second stage, if it has one."""
+    rivals: tuple[Schema, ...]
+    """The other branches of each `oneOf` around it, which a value must not fit as well."""
+
+
+def as_read(schema: Schema, *, lenient: bool) -> Reader:
+    if lenient and schema.lenient:
+        return Anything(place=schema.place)
+    return TwoStages(schema.shape, schema.refinements) if schema.refinements else schema.shape
+
+
+def options(reader: Reader, writer: Leaf, *, lenient: bool) -> list[Option]:
+    """The reader's leaves that the writer's tags do not rule out."""
+    found: list[Option] = []
+    seen: set[Shape] = set()
+
+    def descend(reader: Reader, second: Union | None, rivals: tuple[Schema, ...]) -> None:
+        if isinstance(reader, TwoStages):
+            descend(reader.first, reader.second, rivals)
+        elif reader in seen:
+            pass
+        elif isinstance(reader, Union):
+            seen.add(reader)
+            branches = branches_for(reader, writer)
+            for branch in branches:
+                others = tuple(other for other in branches if other is not branch) if reader.exclusive else ()
+                descend(as_read(branch, lenient=lenient), second, rivals + others)
+        elif isinstance(reader, Anything | Constants | type(writer)):
+            found.append(Option(reader, reader if second is None else TwoStages(reader, second), rivals))
+
+    descend(reader, None, ())
+    return found
+
+
+def branches_for(union: Union, writer: Leaf) -> list[Schema]:
+    tags = sure_tags(writer, union.tag)
+    if tags is None:
+        return list(union.branches)
+    return list(dict.fromkeys(branch for tag in tags for branch in union.by_tag.get(tag, union.untagged)))
+
+
+def sure_tags(writer: Leaf, key: str | None) -> list[Hashable] | None:
+    """The values under a key, if the writer always sends one of a known few."""
+    return tag_values(writer, key) if key and isinstance(writer, Object) and key in writer.required else None
+
+
+def written_leaves(shape: Shape) -> Iterator[Leaf]:
+    """Like `leaves`, but a payload with a second stage is the payloads listed for it."""
+    seen, pending = set(), [shape]
+    while pending:
+        shape = pending.pop()
+        if shape not in seen:
+            seen.add(shape)
+            if isinstance(shape, Union):
+                pending += [branch.written_shape for branch in reversed(shape.branches)]
+            else:
+                yield shape
+
+
+def without_catch_all(shape: Reader) -> Union | None:
+    """A union's other branches, if it has one that takes anything, or any object whatever its tag."""
+    if not isinstance(shape, Union):
+        return None
+    kept = tuple(
+        branch for branch in shape.branches if not any(is_catch_all(f, shape) for f in leaves(branch.shape))
+    )
+    return replace(shape, branches=kept) if 0 < len(kept) < len(shape.branches) else None
+
+
+def is_catch_all(leaf: Leaf, within: Reader) -> bool:
+    if not isinstance(leaf, Object) or not isinstance(within, Union):
+        return isinstance(leaf, Anything)
+    if (
+        leaf.required == ()
+        and not leaf.fields
+        and leaf.other_keys != "refused"
+        and isinstance(leaf.rest.shape, Anything)
+    ):
+        return True
+    siblings = [other for other in within.untagged or within.branches if other.shape is not leaf]
+    open_keys = [key for key in leaf.fields if tag_values(leaf, key) is None]
+    if within.tag is not None:
+        return within.tag in open_keys
+    return any(tag_values(sibling.shape, key) for key in open_keys for sibling in siblings[:8])
+
+
+def cases(writer: Object, key: str) -> list[Object]:
+    """The same values as several objects that differ under one key; one object if there is no choice."""
+    schema, required = writer.fields[key]
+    parts: list[Shape] = []
+    for leaf in written_leaves(schema.written_shape):
+        parts += [replace(leaf, values=(v,)) for v in leaf.values] if isinstance(leaf, Constants) else [leaf]
+    several = 1 < len(parts) <= _CASES
+    fields = (
+        [Field(Schema.having(part, schema.place), True) for part in parts]
+        if several
+        else [Field(schema, True)]
+    )
+    if not required:
+        fields.append(Field(Schema.having(Constants(place=schema.place, values=())), False))
+    return [with_field(writer, key, field) for field in fields] if len(fields) > 1 else [writer]
+
+
+def with_field(writer: Object, key: str, field: Field) -> Object:
+    return replace(writer, fields={**writer.fields, key: field})
