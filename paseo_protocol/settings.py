@@ -29,6 +29,9 @@ class Settings:
     sources: tuple[Path, ...] = ()
     exclude: tuple[str, ...] = ()
     floor: Version | None = None
+    waivers: Path | None = None
+    digests: Path | None = None
+    rpc_names: bool = False
 
     @property
     def root(self) -> Path:
@@ -95,12 +98,21 @@ def _readers(root: Path) -> dict[str, Callable[[Any], Any]]:
         "sources": lambda value: tuple(map(path, _texts(value))),
         "exclude": _texts,
         "floor": lambda value: Version.parse(_text(value)),
+        "waivers": path,
+        "digests": path,
+        "rpc-names": _switch,
     }
 
 
 def _text(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
+    return value
+
+
+def _switch(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("must be true or false, without quotes")
     return value
 
 
