@@ -1,0 +1,252 @@
+"""Findings that a project has accepted, each for a stated reason."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from typing import Any
+
+from paseo_protocol.compat.findings import Finding, Severity, violation
+from paseo_protocol.files import InputError, did_you_mean
+from paseo_protocol.versions import Version
+
+FORMAT = 1
+SIZE_LIMIT = 2**22
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waiver:
+    file: str
+    line: int
+    rule: str
+    reason: str
+    message: frozenset[str] = frozenset()
+    """The types that it allows a finding to reach; empty for any."""
+    path: str | None = None
+    sender: str | None = None
+    writer: str | None = None
+    before: Version | None = None
+    """It covers only releases older than this one."""
+    expires: date | None = None
+    """The last day on which it holds."""
+
+    def matches(self, finding: Finding) -> bool:
+        return (
+            self.rule == finding.rule
+            and (not self.message or self.message.issuperset(_types_of(finding)))
+            and self.path in (None, finding.path)
+            and self.sender in (None, finding.sender)
+            and self.writer in (None, finding.writer)
+            and (self.before is None or any(map(self.covers, finding.releases)))
+        )
+
+    def covers(self, release: str) -> bool:
+        if self.before is None:
+            return True
+        try:
+            version = Version.parse(release)
+        except ValueError:
+            return False
+        return str(version) == release and version < self.before  # `v1.0.0` is a git tag
+
+    def has_expired(self, today: date) -> bool:
+        return self.expires is not None and self.expires < today
+
+
+def apply_waivers(findings: Sequence[Finding], waivers: Sequence[Waiver], today: date) -> list[Finding]:
+    """The findings in their order, the waived ones as notes; then the waivers that are expired or unused."""
+    index: dict[tuple[str, str | None, str | None], list[Waiver]] = {}
+    for waiver in waivers:
+        for message in () if waiver.has_expired(today) else waiver.message or [None]:
+            index.setdefault((waiver.rule, message, waiver.path), []).append(waiver)
+    result: list[Finding] = []
+    used: set[Waiver] = set()
+    for finding in findings:
+        keys = {
+            (finding.rule, m, path) for m in (_types_of(finding)[0], None) for path in (finding.path, None)
+        }
+        matching = [waiver for key in keys for waiver in index.get(key, ()) if waiver.matches(finding)]
+        if matching and finding.severity is not Severity.NOTE:
+            used.update(matching)
+            result += _waived(finding, sorted(matching, key=lambda waiver: (waiver.line, waiver.reason)))
+        else:
+            result.append(finding)
+    return result + [_stale(waiver, today) for waiver in waivers if waiver not in used]
+
+
+def _types_of(finding: Finding) -> Sequence[str | None]:
+    return finding.messages or [finding.message]
+
+
+def _waived(finding: Finding, waivers: list[Waiver]) -> Iterator[Finding]:
+    """One part for each waiver that is the first to cover a release, and one for the releases left over."""
+    parts: dict[Waiver | None, list[str]] = {} if finding.releases else {waivers[0]: []}
+    for release in finding.releases:
+        parts.setdefault(next((each for each in waivers if each.covers(release)), None), []).append(release)
+    for waiver, releases in parts.items():
+        part = replace(finding, releases=tuple(releases))
+        yield replace(part, severity=Severity.NOTE, waived=waiver.reason, fix=None) if waiver else part
+
+
+def _stale(waiver: Waiver, today: date) -> Finding:
+    subject = f"This waiver of {waiver.rule}"
+    if waiver.has_expired(today):
+        fix = "Fix what it waived and remove it, or give it a later date."
+        summary = f"{subject} expired after {waiver.expires}."
+        return violation("waiver-expired", summary, fix, waiver.file, waiver.line)
+    fix = (
+        "Remove it. If its finding is still there, compare the keys: `message` must list every type reached."
+    )
+    return violation("waiver-unused", f"{subject} matches no finding.", fix, waiver.file, waiver.line)
+
+
+def parse_waivers(text: str, file: str) -> list[Waiver]:
+    document = _parse_toml(text, file)
+    top, *tables = _key_lines(text)
+    settings = _lowered(document, top, file)
+    format = settings.get("format", FORMAT)
+    if type(format) is not int or format != FORMAT:
+        newer = type(format) is int and format > FORMAT
+        cause = f"format {format} is too new; upgrade paseo-protocol to read it"
+        raise InputError(f"{file}:{top.of('format')}: {cause if newer else 'format must be the number 1'}")
+    for key in sorted(settings.keys() - {"format", "waiver"}, key=top.of):
+        hint = "; it belongs under [[waiver]]" if key in _READERS else did_you_mean(key, ["format", "waiver"])
+        raise InputError(f"{file}:{top.of(key)}: unknown key {key!r}{hint}")
+    rows = settings.get("waiver", [])
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        raise InputError(f"{file}:{top.of('waiver')}: start each waiver with [[waiver]], in double brackets")
+    tables = tables or [_Lines(top.of("waiver"), {})] * len(rows)  # an array of inline tables has no headers
+    return [_waiver(row, lines, file) for row, lines in zip(rows, tables, strict=False)]
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """Where a table starts, and where its keys are."""
+
+    start: int
+    keys: dict[str, int]
+
+    def of(self, key: str) -> int:
+        return self.keys.get(key, self.start)
+
+
+# A header or a key at the start of a line; or else a string or a comment, in which neither counts.
+_TOKEN = re.compile(
+    r"""^[ \t]*+(?P<brackets>\[\[?)?[ \t]*["']?(?P<key>[\w-]+)["']?[ \t]*(?(brackets)\]|=)"""
+    r"""|"{3}(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*""",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+def _key_lines(text: str) -> list[_Lines]:
+    """The top level, then each `[[waiver]]`. `tomllib` reports no positions, so the text is read again."""
+    tables = [_Lines(1, {})]
+    line, position = 1, 0
+    for token in _TOKEN.finditer(text):
+        line, position = line + text.count("\n", position, token.start()), token.start()
+        if token["key"]:
+            key = token["key"].lower()
+            tables[0 if token["brackets"] else -1].keys.setdefault(key, line)
+            if (token["brackets"], key) == ("[[", "waiver"):
+                tables.append(_Lines(line, {}))
+    return tables
+
+
+def _parse_toml(text: str, file: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        lines = text.split("\n")
+        place = re.search(r"at line (\d+)", str(error))
+        line = int(place[1]) if place else len(lines)
+        key = lines[line - 1].partition("=")[0].strip().lower()
+        hint = {"expires": f"; {_DATE_ADVICE}", "before": "; write the version in quotes"}.get(key, "")
+        raise InputError(f"{file}:{line}: not valid TOML: {error}{hint}") from None
+
+
+def _lowered(table: dict[str, Any], lines: _Lines, file: str) -> dict[str, Any]:
+    lowered = {}
+    for written, value in table.items():
+        if (key := written.lower()) in lowered:
+            raise InputError(f"{file}:{lines.of(key)}: {key} is written twice, in different letter case")
+        lowered[key] = value
+    return lowered
+
+
+def _waiver(row: dict[str, Any], lines: _Lines, file: str) -> Waiver:
+    values = {}
+    for key, value in _lowered(row, lines, file).items():
+        if key not in _READERS:
+            raise InputError(f"{file}:{lines.of(key)}: unknown key {key!r}{did_you_mean(key, _READERS)}")
+        try:
+            values[key] = _READERS[key](value)
+        except ValueError as error:
+            raise InputError(f"{file}:{lines.of(key)}: {key}: {error}") from None
+    for needed in (["rule"], ["reason"], ["message", "path"]):
+        if values.keys().isdisjoint(needed):
+            raise InputError(f"{file}:{lines.start}: a waiver needs a `{'` or a `'.join(needed)}`")
+    return Waiver(file=file, line=lines.start, **values)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError("must be text in quotes")
+    if not value.strip():
+        raise ValueError("must not be blank")
+    return value.strip()
+
+
+def _messages(value: Any) -> frozenset[str]:
+    if value == []:
+        raise ValueError("must name at least one type")
+    return frozenset(map(_text, value if isinstance(value, list) else [value]))
+
+
+def _pointer(value: Any) -> str:
+    path = "" if value == "" else _text(value)  # the empty pointer is the whole frame
+    if path[:1] not in ("", "/"):
+        raise ValueError("must be a JSON Pointer as the finding shows it, such as /message/items/*/id")
+    return path
+
+
+def _either(first: str, second: str) -> Callable[[Any], str]:
+    def read(value: Any) -> str:
+        if (word := _text(value).lower()) not in (first, second):
+            raise ValueError(f"must be {first!r} or {second!r}")
+        return word
+
+    return read
+
+
+_DATE_ADVICE = "write the date as YYYY-MM-DD"
+_DATE_ORDERS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+
+
+def _date(value: Any) -> date:
+    text = value.isoformat() if isinstance(value, date) else str(value).strip()
+    with suppress(ValueError):
+        return datetime.fromisoformat(text).date()
+    readings = set()
+    for order in _DATE_ORDERS:
+        with suppress(ValueError):
+            readings.add(datetime.strptime(re.sub(r"[-/.,]", " ", text), order).date())
+    if len(readings) == 1:
+        return readings.pop()
+    cause = f"could mean {' or '.join(map(str, sorted(readings)))}" if readings else "is not a date"
+    raise ValueError(f"{text!r} {cause}; {_DATE_ADVICE}")
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "rule": lambda value: _text(value).lower(),
+    "reason": lambda value: " ".join(_text(value).split()),
+    "message": _messages,
+    "path": _pointer,
+    "sender": _either("app", "daemon"),
+    "writer": _either("old", "new"),
+    "before": lambda value: Version.parse(_text(value)),
+    "expires": _date,
+}
