@@ -1,0 +1,98 @@
+"""A digest of each released view, so that a change cannot rewrite the past unnoticed."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from paseo_protocol.compat.findings import Finding, violation
+from paseo_protocol.compat.render.wording import spans
+from paseo_protocol.files import did_you_mean
+from paseo_protocol.schema.documents import Document, Place
+from paseo_protocol.schema.fingerprints import Fingerprints
+from paseo_protocol.schema.protocol import Protocol
+from paseo_protocol.schema.releases import Releases
+from paseo_protocol.versions import Version
+
+FORMAT = 1
+SIZE_LIMIT = 2**22
+
+_LENGTH = 32
+_AMEND = "`paseo-compat release --amend`"
+
+
+def digest(protocol: Protocol, prints: Fingerprints) -> str:
+    """Users store these, so what goes into one changes only together with `FORMAT`."""
+    roots = "".join(f"{sender} {prints.of(root)}\n" for sender, root in sorted(protocol.roots.items()))
+    return hashlib.sha256(roots.encode()).hexdigest()[:_LENGTH]
+
+
+def digests_of(releases: Releases, prints: Fingerprints) -> dict[Version, str]:
+    return {version: digest(releases.at(version), prints) for version in releases.versions}
+
+
+def digests_text(digests: Mapping[Version, str]) -> str:
+    rows = {str(version): digests[version] for version in sorted(digests)}
+    return json.dumps({"format": FORMAT, "releases": rows}, indent=2) + "\n"
+
+
+def parse_digests(text: str, file: str) -> dict[Version, str]:
+    document = Document(file, text)
+    top = Place(document, ())
+    match document.parse():
+        case {"format": int(format)} if format > FORMAT:
+            raise top.inside("format").error(f"format {format} is too new; upgrade paseo-protocol to read it")
+        case {"format": 1, "releases": dict(rows), **rest}:
+            for key in map(str, rest):
+                raise top.inside(key).error(f"unknown key {key!r}{did_you_mean(key, ['format', 'releases'])}")
+        case _:
+            raise top.error('a file of digests is {"format": 1, "releases": {VERSION: DIGEST}}')
+    digests: dict[Version, str] = {}
+    for written, value in rows.items():
+        place = top.inside("releases", written)
+        try:
+            version = Version.parse(written)
+        except ValueError as error:
+            raise place.error(str(error)) from None
+        if version in digests:
+            raise place.error(f"release {version} is listed twice")
+        if not isinstance(value, str) or not re.fullmatch(f"[0-9a-fA-F]{{{_LENGTH}}}", value.strip()):
+            raise place.error(f"a digest is {_LENGTH} hexadecimal digits in quotes")
+        digests[version] = value.strip().lower()
+    return digests
+
+
+def check_digests(
+    releases: Releases, stored: Mapping[Version, str], file: str, prints: Fingerprints
+) -> list[Finding]:
+    current = digests_of(releases, prints)
+    known = [str(version) for version in sorted({*current, *stored})]
+
+    def about(versions: Sequence[Version], rule: str, summary: str, fix: str) -> list[Finding]:
+        names = tuple(map(str, versions))
+        finding = violation(rule, summary.format(spans(names, known)), fix, file)
+        return [replace(finding, releases=names)] if names else []
+
+    return [
+        *about(
+            [version for version, now in current.items() if stored.get(version, now) != now],
+            "past-rewritten",
+            "The schemas no longer say what was released as {}.",
+            f"A forgotten `x-since: next` is the usual cause. To correct history on purpose, run {_AMEND}.",
+        ),
+        *about(
+            [version for version in current if version not in stored],
+            "digest-missing",
+            "No digest is recorded for {}.",
+            f"Add releases with `paseo-compat release VERSION`. For one added by hand, run {_AMEND}.",
+        ),
+        *about(
+            sorted(stored.keys() - current.keys()),
+            "release-removed",
+            "The table of releases no longer lists {}.",
+            f"Restore it under `x-releases`; to end support, raise `floor`. To forget it, run {_AMEND}.",
+        ),
+    ]
