@@ -6,12 +6,12 @@ import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from paseo_protocol.files import InputError, did_you_mean, read_text
 from paseo_protocol.versions import Version
 
-_SIZE_LIMIT = 2**20
+SIZE_LIMIT = 2**20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +32,10 @@ class Settings:
     waivers: Path | None = None
     digests: Path | None = None
     rpc_names: bool = False
+    sender: Literal["app", "daemon"] | None = None
+    app_roots: tuple[str, ...] = ()
+    daemon_roots: tuple[str, ...] = ()
+    each_def: bool = False
 
     @property
     def root(self) -> Path:
@@ -44,7 +48,7 @@ def find_settings() -> Settings | None:
     for absolute in (Path.cwd(), *Path.cwd().parents):
         for name in ("paseo-compat.toml", "pyproject.toml"):
             file = folder / name
-            if file.is_file() and (settings := parse_settings(read_text(file, _SIZE_LIMIT), file)):
+            if file.is_file() and (settings := parse_settings(read_text(file, SIZE_LIMIT), file)):
                 return settings
         if (absolute / ".git").exists():
             break
@@ -101,6 +105,10 @@ def _readers(root: Path) -> dict[str, Callable[[Any], Any]]:
         "waivers": path,
         "digests": path,
         "rpc-names": _switch,
+        "sender": _sender,
+        "app-roots": _texts,
+        "daemon-roots": _texts,
+        "each-def": _switch,
     }
 
 
@@ -108,6 +116,12 @@ def _text(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
     return value
+
+
+def _sender(value: Any) -> str:
+    if _text(value).lower() not in ("app", "daemon"):
+        raise ValueError('must be "app" or "daemon"')
+    return _text(value).lower()
 
 
 def _switch(value: Any) -> bool:

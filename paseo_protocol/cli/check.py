@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
-from paseo_protocol.cli.options import FormatOption
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from paseo_protocol.cli.options import FormatOption, TodayOption
 from paseo_protocol.cli.output import finish
 from paseo_protocol.compat.render import Format
 from paseo_protocol.files import InputError
 from paseo_protocol.settings import find_settings
 
 
-def check(format: FormatOption = Format.TEXT) -> None:
+def check(
+    against: Annotated[
+        str | None, typer.Option(metavar="GIT_REF", help="The base of the change. By default HEAD.")
+    ] = None,
+    today: TodayOption = None,
+    format: FormatOption = Format.TEXT,
+) -> None:
     """Run every check that the project's settings call for, in one report."""
     from paseo_protocol.cli.suite import run_suite
 
     settings = find_settings()
     if settings is None:
         raise InputError("no settings here: add paseo-compat.toml, or [tool.paseo-compat] to pyproject.toml")
-    finish(run_suite(settings), format)
+    finish(run_suite(settings, against, today or date.today()), format)

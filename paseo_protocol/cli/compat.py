@@ -5,9 +5,11 @@ from __future__ import annotations
 import typer
 
 from paseo_protocol.cli.check import check
+from paseo_protocol.cli.diff import changelog, diff
 from paseo_protocol.cli.explain import explain
 from paseo_protocol.cli.export import export
 from paseo_protocol.cli.output import run
+from paseo_protocol.cli.release import release
 from paseo_protocol.cli.replay import replay
 from paseo_protocol.cli.scan import scan
 from paseo_protocol.cli.validate import validate
@@ -20,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (check, scan, replay, validate, explain, export):
+for command in (check, diff, changelog, release, scan, replay, validate, explain, export):
     app.command()(command)
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
-from typing import NamedTuple
 
+from paseo_protocol.cli.gate import Gate, base_commit
 from paseo_protocol.cli.project import open_codec
 from paseo_protocol.cli.replay import is_recording, read_recording
 from paseo_protocol.cli.sources import read_sources
@@ -16,7 +17,7 @@ from paseo_protocol.compat.findings import Finding, violation
 from paseo_protocol.compat.lint import lint_schemas
 from paseo_protocol.compat.purity import purity_findings
 from paseo_protocol.compat.replay import Replay
-from paseo_protocol.compat.report import Report, Step
+from paseo_protocol.compat.report import Outcome, Report, Step, not_set
 from paseo_protocol.files import InputError, read_text
 from paseo_protocol.schema.loader import load_bundle
 from paseo_protocol.schema.releases import Releases
@@ -27,23 +28,18 @@ from paseo_protocol.shims.wire_names import wire_names
 _SOURCE_LIMIT = 2**22
 
 
-class Outcome(NamedTuple):
-    findings: list[Finding]
-    detail: str
-    ran: bool = True
-
-
-def not_set(setting: str) -> Outcome:
-    return Outcome([], f"no `{setting}` in the settings", ran=False)
-
-
-def run_suite(settings: Settings) -> Report:
+def run_suite(settings: Settings, against: str | None, today: date) -> Report:
+    commit = base_commit(settings, against)
     releases = Releases(load_bundle(settings.schemas)) if settings.schemas else None
+    gate = Gate(settings, releases, commit, today) if releases else None
+    compared = gate.compared if gate else []
     # Generating takes as long as all the rest, so it has a process of its own.
     with ProcessPoolExecutor(max_workers=1) as pool:
         generation = pool.submit(generated_code, settings)
         schemas = schemas_valid(settings, releases)
         later = {
+            "compatibility": gate.compatibility() if gate else not_set("schemas"),
+            "history": gate.history() if gate else not_set("schemas"),
             "replay": fixtures(settings.golden, "golden", releases),
             "regressions": fixtures(settings.regressions, "regressions", releases),
             "capabilities": capabilities(settings, releases),
@@ -63,6 +59,7 @@ def run_suite(settings: Settings) -> Report:
             Step.of(name, findings, detail) if ran else Step(name, "skipped", detail)
             for name, (findings, detail, ran) in outcomes.items()
         ],
+        compared=compared,
     )
 
 
@@ -70,10 +67,8 @@ def schemas_valid(settings: Settings, releases: Releases | None) -> Outcome:
     if releases is None:
         return not_set("schemas")
     protocol = releases.reader
-    findings = [
-        *lint_schemas(protocol, settings.foreign_keywords),
-        *purity_findings(protocol.bundle.fragments()),
-    ]
+    findings = list(lint_schemas(protocol, settings.foreign_keywords))
+    findings += purity_findings(protocol.bundle.fragments()) if releases.versions else ()
     counts = f"{len(protocol.messages)} messages, {len(protocol.definitions)} definitions"
     return Outcome(findings, f"{counts}, {len(releases.versions)} releases")
 

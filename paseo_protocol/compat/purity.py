@@ -2,54 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from paseo_protocol.compat.findings import Finding, violation
 from paseo_protocol.schema.documents import Fragment
-from paseo_protocol.schema.keywords import children
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.shapes import Object, Union, leaves
-from paseo_protocol.schema.values import pointer
 
 IMPURE_STEPS = ("transform", "catch", "preprocess")
 
 
 class Impurity(NamedTuple):
-    rule: str
+    fragment: Fragment
     what: str
+
+    @property
+    def summary(self) -> str:
+        return f"{'.'.join(self.fragment.place.names) or 'The root'} {self.what}."
+
+
+class Check(NamedTuple):
+    find: Callable[[Fragment], Iterable[Impurity]]
+    """What is impure about one schema object, not counting those inside it."""
     fix: str
 
 
-def impurities(fragment: Fragment) -> Iterator[Impurity]:
-    """What is impure about one schema object, not counting those inside it."""
-    unmodelled = fragment.get("x-unmodelled")
-    for step in IMPURE_STEPS:
-        if isinstance(unmodelled, list) and step in unmodelled:
-            yield Impurity("impure-step", f"has a {step} step (C1.6)", "Normalise after validation instead.")
-    if ("anyOf" in fragment or "oneOf" in fragment) and (tag := _undeclared_tag(fragment)):
-        what = f"is a plain union whose branches share the tag {tag!r} (C1.7)"
-        yield Impurity("union-undiscriminated", what, f"Make it a union discriminated by {tag!r}.")
-    fix = "Leave the default out, and supply it when normalising."
-    if isinstance(fragment.get("default"), dict | list):
-        yield Impurity("default-misplaced", "has a default on a container (C1.8)", fix)
-    if any("default" in link for item in children(fragment, frozenset({"items"})) for link in item.chain()):
-        yield Impurity("default-misplaced", "has a default on the schema of its items (C1.8)", fix)
+def _steps(fragment: Fragment) -> Iterator[Impurity]:
+    if isinstance(unmodelled := fragment.get("x-unmodelled"), list):
+        yield from (Impurity(fragment, f"has a {s} step (C1.6)") for s in IMPURE_STEPS if s in unmodelled)
 
 
-def purity_findings(fragments: Iterator[Fragment]) -> Iterator[Finding]:
-    for fragment in fragments:
-        for rule, what, fix in impurities(fragment):
-            place = fragment.place
-            yield violation(
-                rule, f"{pointer(place.steps) or 'The root'} {what}.", fix, place.file, place.line
-            )
-
-
-def _undeclared_tag(fragment: Fragment) -> str | None:
+def _plain_union(fragment: Fragment) -> Iterator[Impurity]:
+    if "discriminator" in fragment or len(fragment.get("anyOf") or fragment.get("oneOf") or ()) < 2:
+        return
     union = Schema.of(fragment).shape
-    if not isinstance(union, Union) or union.discriminator is not None:
-        return None
-    holders = [b for b in union.branches if any(isinstance(leaf, Object) for leaf in leaves(b.shape))]
-    # One such branch, as beside null, is a union of its own and is judged there.
-    return union.tag if len(holders) > 1 and not union.untagged and len(union.by_tag) > 1 else None
+    if isinstance(union, Union) and union.discriminator is None:
+        holders = [b for b in union.branches if any(isinstance(leaf, Object) for leaf in leaves(b.shape))]
+        # One such branch, as beside null, is a union of its own and is judged there.
+        if len(holders) > 1 and not union.untagged and len(union.by_tag) > 1:
+            yield Impurity(fragment, f"is a plain union whose branches share the tag {union.tag!r} (C1.7)")
+
+
+def _defaults(fragment: Fragment) -> Iterator[Impurity]:
+    if "default" in fragment and isinstance(fragment["default"], dict | list):
+        yield Impurity(fragment, "has a default on a container (C1.8)")
+    if isinstance(items := fragment.get("items"), Fragment) and any(
+        "default" in link for link in items.chain()
+    ):
+        yield Impurity(fragment, "has a default on the schema of its items (C1.8)")
+
+
+CHECKS = {
+    "impure-step": Check(_steps, "Normalise after validation instead."),
+    "union-undiscriminated": Check(_plain_union, "Make it a union discriminated by that tag."),
+    "default-misplaced": Check(_defaults, "Leave the default out, and supply it when normalising."),
+}
+
+
+def purity_findings(fragments: Iterable[Fragment]) -> Iterator[Finding]:
+    for fragment in fragments:
+        for rule, check in CHECKS.items():
+            for impurity in check.find(fragment):
+                yield violation(rule, impurity.summary, check.fix, fragment.place.file, fragment.place.line)

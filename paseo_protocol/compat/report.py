@@ -5,11 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from paseo_protocol.compat.findings import Finding, Severity
 
 FAILING = frozenset(Severity) - {Severity.NOTE}
+
+
+class Outcome(NamedTuple):
+    """What one step of a check found, and a line on what it looked at."""
+
+    findings: list[Finding]
+    detail: str
+    ran: bool = True
+
+
+def not_set(setting: str) -> Outcome:
+    return Outcome([], f"no `{setting}` in the settings", ran=False)
 
 
 @dataclass(frozen=True)

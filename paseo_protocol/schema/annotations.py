@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Final, Literal, TypeAlias
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 from paseo_protocol.schema.values import Json, show
 from paseo_protocol.versions import Version, parse_release
@@ -12,6 +12,16 @@ from paseo_protocol.versions import Version, parse_release
 Sender: TypeAlias = Literal["app", "daemon"]
 SENDERS: Final[tuple[Sender, Sender]] = ("app", "daemon")
 ABSENT: Final[Json] = object()  # no value at all, where None would mean `null`
+
+
+class Gate(NamedTuple):
+    """A capability, which holds back the daemon, or a feature, which holds back the app."""
+
+    sender: Sender
+    name: str
+
+    def __str__(self) -> str:
+        return f"the {'capability' if self.sender == 'daemon' else 'feature'} {show(self.name)}"
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,10 @@ class Notes:
     def gated_history(self) -> list[Mapping[str, Json]]:
         """The older shapes that a peer without their gate is still sent."""
         return [entry for entry in self.written.get("x-history", ()) if isinstance(entry.get("gate"), str)]
+
+    def spans(self, release: Version) -> bool:
+        since, until = self.since, self.until
+        return (since is None or since <= release) and (until is None or release < until)
 
     def gates(self, sender: Sender) -> tuple[str, ...]:
         """What the other side must have, all of it, before `sender` may write this."""

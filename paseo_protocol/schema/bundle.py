@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from urllib.parse import quote
 
 from paseo_protocol.schema.documents import Fragment, Place
@@ -13,6 +14,7 @@ from paseo_protocol.schema.values import Json, pointer
 from paseo_protocol.versions import Version
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_VARYING = frozenset({"x-since", "x-until", "x-history", "x-values", "x-capability", "x-feature"})
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,16 @@ class Bundle:
     release_table: Place | None = None
 
     def fragments(self) -> Iterator[Fragment]:
-        for top in (self.root, *self.definitions.values()):
-            yield from walk(top)
+        return iter(self._fragments)
+
+    @cached_property
+    def annotated(self) -> list[Fragment]:
+        """The fragments that tell of history or of a gate."""
+        return [fragment for fragment in self._fragments if not _VARYING.isdisjoint(fragment)]
+
+    @cached_property
+    def _fragments(self) -> list[Fragment]:
+        return [fragment for top in (self.root, *self.definitions.values()) for fragment in walk(top)]
 
     def to_json(self, heading: dict[str, Json] | None = None) -> Json:
         return {"$schema": DIALECT, **self.root, **(heading or {}), "$defs": self.definitions}

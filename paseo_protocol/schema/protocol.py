@@ -54,6 +54,7 @@ class Protocol:
         self.bundle = bundle
         self.definitions = {name: Schema.of(fragment) for name, fragment in bundle.definitions.items()}
         frames = {sender: self.definitions[n] for sender, n in FRAME_ROOTS.items() if n in self.definitions}
+        self.has_frames = bool(frames)
         self.roots = dict(roots or frames or dict.fromkeys(SENDERS, Schema.of(bundle.root)))
 
     @cached_property

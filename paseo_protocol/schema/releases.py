@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 
 from paseo_protocol.files import InputError
+from paseo_protocol.schema.annotations import Gate
 from paseo_protocol.schema.bundle import Bundle
 from paseo_protocol.schema.protocol import Protocol
-from paseo_protocol.schema.views import History
+from paseo_protocol.schema.views import History, Mark
 from paseo_protocol.versions import NEXT, Version
 
 
@@ -15,7 +17,7 @@ class Releases:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.versions = [release.version for release in bundle.releases]
-        self._views: dict[Version, Protocol] = {}
+        self._views: dict[frozenset[Mark], Protocol] = {}
 
     @cached_property
     def history(self) -> History:
@@ -27,11 +29,19 @@ class Releases:
         return Protocol(self.bundle)
 
     def at(self, release: Version) -> Protocol:
-        if release not in self._views:
-            if release != NEXT and release not in self.versions:
-                raise InputError(f"the schemas know no release {release}{self._neighbours(release)}")
-            self._views[release] = Protocol(self.history.at(release))
-        return self._views[release]
+        """The view at a release in the table, or at `next`."""
+        if release != NEXT and release not in self.versions:
+            raise InputError(f"the schemas know no release {release}{self._neighbours(release)}")
+        return self.view(release)
+
+    def view(self, release: Version, lacking: Collection[Gate] = ()) -> Protocol:
+        """The view at any version, as one sender writes it to a peer that lacks some gates."""
+        if not self.history.marks:
+            return self.reader
+        era = self.history.in_force(release, lacking)
+        if era not in self._views:
+            self._views[era] = Protocol(self.history.at(release, lacking))
+        return self._views[era]
 
     def latest_up_to(self, release: Version) -> Version | None:
         return max((version for version in (*self.versions, NEXT) if version <= release), default=None)

@@ -60,8 +60,8 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 def _answers(report: Report) -> str:
     lines = []
     for question, directions in _QUESTIONS.items():
-        found = {f.severity for f in report.findings if (f.sender, f.writer) in directions}
-        waived = any(f.waived and (f.sender, f.writer) in directions for f in report.findings)
+        about = [f for f in report.findings if any(_goes(f, way) for way in directions)]
+        found, waived = {f.severity for f in about}, any(f.waived for f in about)
         if Severity.BREAK in found:
             answer = "No: a frame below is refused."
         elif Severity.UNPROVEN in found:
@@ -77,11 +77,16 @@ def _answers(report: Report) -> str:
 def _releases(report: Report) -> str:
     def verdicts(release: str) -> list[str]:
         against = [f for f in report.findings if release in f.releases or not f.releases]
-        return [_verdict([f for f in against if (f.sender, f.writer) == way]) for way in _DIRECTIONS]
+        return [_verdict([f for f in against if _goes(f, way)]) for way in _DIRECTIONS]
 
     runs = groupby(report.compared, verdicts)
     rows = [[escape(spans(list(releases), report.compared)), *cells] for cells, releases in runs]
     return table(["Release", *_DIRECTIONS.values()], rows)
+
+
+def _goes(finding: Finding, direction: tuple[str, str]) -> bool:
+    """A finding with a writer and no sender is about a root that both sides send."""
+    return finding.writer == direction[1] and finding.sender in (direction[0], None)
 
 
 def _verdict(findings: list[Finding]) -> str:

@@ -41,6 +41,7 @@ def details(finding: Finding, report: Report) -> dict[str, str]:
         "affects": spans(finding.releases, report.compared),
         "witness": "" if finding.witness is NO_WITNESS else _compact(finding.witness),
         "fix": finding.fix or "",
+        "waived": finding.waived or "",
     }
     return {label: printable(line) for label, line in lines.items() if line}
 

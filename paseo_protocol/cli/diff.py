@@ -1,0 +1,100 @@
+"""`paseo-compat diff` and `paseo-compat changelog`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from paseo_protocol.cli.options import FormatOption, SenderOption, Side
+from paseo_protocol.cli.output import finish
+from paseo_protocol.compat.findings import Severity
+from paseo_protocol.compat.render import Format
+from paseo_protocol.compat.render.changes import ListFormat, render_changes
+from paseo_protocol.compat.report import FAILING, Report
+from paseo_protocol.files import InputError
+from paseo_protocol.settings import Settings, find_settings
+
+if TYPE_CHECKING:
+    from paseo_protocol.compat.change import Policy
+
+_NAMES = "a schema file or folder, a git ref, REF:PATH, or a release"
+OldArgument = Annotated[str, typer.Argument(metavar="OLD", help=f"The older side: {_NAMES}.")]
+NewArgument = Annotated[str, typer.Argument(metavar="NEW", help="The newer side, likewise.")]
+AppOption = Annotated[
+    list[str] | None, typer.Option(metavar="POINTER", help="A schema that the app sends. Repeatable.")
+]
+DaemonOption = Annotated[
+    list[str] | None, typer.Option(metavar="POINTER", help="A schema that the daemon sends. Repeatable.")
+]
+EachOption = Annotated[bool, typer.Option("--each-def", help="Compare the definitions, by name.")]
+
+
+def diff(
+    old: OldArgument,
+    new: NewArgument,
+    sender: SenderOption = None,
+    app: AppOption = None,
+    daemon: DaemonOption = None,
+    each_def: EachOption = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also fail on a message that needs a gate.")
+    ] = False,
+    format: FormatOption = Format.TEXT,
+) -> None:
+    """Prove that two protocols parse each other's frames, or show a frame that one refuses."""
+    from paseo_protocol.cli.sides import open_side
+    from paseo_protocol.compat.diff import diff
+
+    settings = find_settings()
+    policy = _policy(settings, sender, app, daemon, each_def)
+    findings = diff(open_side(old, settings), open_side(new, settings), policy)
+    failing = FAILING if strict else FAILING - {Severity.NEEDS_GATE}
+    finish(Report(findings=findings, failing=failing, compared=[old]), format)
+
+
+def changelog(
+    old: OldArgument,
+    new: NewArgument,
+    sender: SenderOption = None,
+    app: AppOption = None,
+    daemon: DaemonOption = None,
+    each_def: EachOption = False,
+    format: Annotated[
+        ListFormat, typer.Option("--format", case_sensitive=False, help="How to print the list.")
+    ] = ListFormat.TEXT,
+) -> None:
+    """List what changed on the wire between two releases."""
+    from paseo_protocol.cli.sides import open_side
+    from paseo_protocol.compat.changelog import changelog
+
+    settings = find_settings()
+    roots = _policy(settings, sender, app, daemon, each_def).roots
+    sides = [open_side(named, settings, releases_first=True) for named in (old, new)]
+    print(render_changes(changelog(sides[0], sides[1], roots), old, new, format))
+
+
+def _policy(
+    settings: Settings | None,
+    sender: Side | None,
+    app: list[str] | None,
+    daemon: list[str] | None,
+    each: bool,
+) -> Policy:
+    """Options that choose roots replace those of the settings."""
+    from paseo_protocol.cli.sides import policy_of
+    from paseo_protocol.schema.roots import Roots
+
+    policy = policy_of(settings)
+    roots = (
+        Roots(None, {"app": app or (), "daemon": daemon or ()}, each)
+        if app or daemon or each
+        else policy.roots
+    )
+    roots = replace(roots, sender=sender.value if sender else roots.sender)
+    if each and (app or daemon):
+        raise InputError("--each-def compares every definition, so it does not go with --app or --daemon")
+    if not roots.senders:
+        raise InputError(f"--sender {roots.sender} needs a root for that side: --{roots.sender} POINTER")
+    return replace(policy, roots=roots)

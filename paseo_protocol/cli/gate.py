@@ -1,0 +1,99 @@
+"""The steps of `check` that compare the working schemas with the base and with each supported release."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
+
+from paseo_protocol.cli.git import Commit, Repository
+from paseo_protocol.cli.sides import policy_of, schemas_at
+from paseo_protocol.compat import digests, waivers
+from paseo_protocol.compat.diff import diff
+from paseo_protocol.compat.findings import Finding, Severity
+from paseo_protocol.compat.render.wording import spans
+from paseo_protocol.compat.report import Outcome, not_set
+from paseo_protocol.compat.sides import Side
+from paseo_protocol.compat.window import require_old_enough, rewrites
+from paseo_protocol.files import InputError, read_text
+from paseo_protocol.schema.fingerprints import Fingerprints
+from paseo_protocol.schema.releases import Releases
+from paseo_protocol.settings import Settings
+
+
+def base_commit(settings: Settings, against: str | None) -> Commit | None:
+    repository = Repository.around(settings.root)
+    if against is None:
+        return repository.commit("HEAD") if repository and repository.has_commits else None
+    if repository is None:
+        raise InputError(f"--against {against} needs git, and {settings.root.resolve()} is in no repository")
+    return repository.base_of(against)
+
+
+@dataclass
+class Gate:
+    settings: Settings
+    working: Releases
+    commit: Commit | None
+    today: date
+    prints: Fingerprints = field(default_factory=Fingerprints)
+
+    @cached_property
+    def base(self) -> Side | None:
+        releases = schemas_at(self.commit, self.settings) if self.commit else None
+        if self.commit is None or releases is None:
+            return None
+        # With nothing changed, one set of views serves both sides.
+        same = (releases.bundle.to_json(), releases.bundle.releases) == (
+            self.working.bundle.to_json(),
+            self.working.bundle.releases,
+        )
+        return Side(self.commit.label, self.working if same else releases)
+
+    @cached_property
+    def released(self) -> list[Side]:
+        """From the base, so that a change cannot vouch for itself. Without one, the digests stand guard."""
+        source = self.base.releases if self.base and self.base.releases.versions else self.working
+        floor = self.settings.floor
+        if floor is not None and source.versions:
+            try:
+                require_old_enough(floor, {r.version: r.date for r in source.bundle.releases}, self.today)
+            except ValueError as error:
+                raise InputError(f"{self.settings.file}: floor: {error}") from None
+        return [Side(str(v), source, v) for v in source.versions if floor is None or v >= floor]
+
+    @property
+    def compared(self) -> list[str]:
+        return [side.label for side in (*self.released, self.base) if side]
+
+    def compatibility(self) -> Outcome:
+        if not self.compared:
+            cause = f"{self.commit.label} has no schemas" if self.commit else "no git commit"
+            return Outcome([], f"nothing to compare with: {cause}, and no table of releases", ran=False)
+        new = Side("the working tree", self.working)
+        # Schemas with a table of releases are held to purity as a whole, in a step of their own.
+        policy = replace(policy_of(self.settings), purity=not self.working.versions)
+        findings = diff(self.base or new, new, policy, self.released, self.prints)
+        if (file := self.settings.waivers) is not None:
+            listed = waivers.parse_waivers(read_text(file, waivers.SIZE_LIMIT), file.as_posix())
+            findings = waivers.apply_waivers(findings, listed, self.today)
+        labels = [side.label for side in self.released]
+        against = [self.base.label] if self.base else []
+        against += [f"{len(labels)} release{'s' * (len(labels) > 1)}, {spans(labels, labels)}"] * bool(labels)
+        return Outcome(findings, f"against {' and '.join(against)}")
+
+    def history(self) -> Outcome:
+        base, file = self.base, self.settings.digests
+        if file is None and not (base and base.releases.versions):
+            return not_set("digests")
+        findings: list[Finding] = []
+        if file is not None:
+            stored = digests.parse_digests(read_text(file, digests.SIZE_LIMIT), file.as_posix())
+            findings = digests.check_digests(self.working, stored, file.as_posix(), self.prints)
+        if base is not None and base.releases is not self.working:
+            places = list(rewrites(base.releases, self.working, policy_of(self.settings).roots, self.prints))
+            others = [finding for finding in findings if finding.rule != "past-rewritten"]
+            if file is not None and others == findings:
+                places = [replace(p, rule="past-amended", severity=Severity.NOTE, fix=None) for p in places]
+            findings = [*places, *others] if places else findings
+        return Outcome(findings, f"{len(self.working.versions)} released views")

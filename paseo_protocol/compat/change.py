@@ -1,0 +1,151 @@
+"""An old and a new side, walked together. This is what the rules look at."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
+
+from paseo_protocol.compat.inclusion.comparison import Comparison
+from paseo_protocol.compat.inclusion.graph import Pair, Route, TwoStages
+from paseo_protocol.compat.sides import Side
+from paseo_protocol.schema.annotations import Sender
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.protocol import Message, Protocol
+from paseo_protocol.schema.roots import Roots
+from paseo_protocol.schema.shapes import Anything, Shape, leaves
+
+Age: TypeAlias = Literal["old", "new"]
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Policy:
+    roots: Roots = field(default_factory=Roots)
+    rpc_names: bool = False
+    """Whether new RPCs are held to C1.9."""
+    purity: bool = True
+    """Whether to report impurities that the change brings in."""
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    """Frames that go one way: from one side's writer to the other side's reader."""
+
+    sender: Sender | None
+    """None for a root that both sides send."""
+    writer: Age
+    written: Schema
+    read: Schema
+    messages: Mapping[str, Message]
+    understood: Mapping[str, Message] | None = None
+    """The reader's messages, if the protocol has a root for each sender."""
+    definition: str | None = None
+
+    def old_and_new(self, writers: _T, readers: _T) -> tuple[_T, _T]:
+        return (writers, readers) if self.writer == "old" else (readers, writers)
+
+    @property
+    def who_writes(self) -> str:
+        return f"{self.writer} {self.sender or 'writer'}"
+
+    @property
+    def who_reads(self) -> str:
+        peer = {"app": "daemon", "daemon": "app", None: "reader"}[self.sender]
+        return f"{'new' if self.writer == 'old' else 'old'} {peer}"
+
+
+class Visit(NamedTuple):
+    """A place in a frame where the two sides differ, at or below it."""
+
+    flow: Flow
+    route: Route
+    messages: tuple[str, ...]
+
+    @property
+    def shapes(self) -> tuple[Shape, Shape]:
+        """The old one and the new one."""
+        writer, reader = self.route.pair.writer, self.route.pair.reader
+        return self.flow.old_and_new(writer, reader.first if isinstance(reader, TwoStages) else reader)
+
+    @property
+    def is_unknown_message(self) -> bool:
+        understood = self.flow.understood
+        return understood is not None and bool(self.messages) and understood.keys().isdisjoint(self.messages)
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    old: Side
+    new: Side
+    policy: Policy
+    comparison: Comparison
+    gated: bool = True
+    """Whether writers hold back what is behind a gate that the reader does not know."""
+
+    @cached_property
+    def flows(self) -> list[Flow]:
+        senders: list[Sender | None] = [*self.policy.roots.senders]
+        if len(senders) > 1 and not (self.has_two_senders or self.old.gates_used or self.new.gates_used):
+            senders = [None]
+        ages: tuple[Age, Age] = ("new", "old")
+        return [flow for sender in senders for writer in ages for flow in self._flows(sender, writer)]
+
+    @cached_property
+    def has_two_senders(self) -> bool:
+        roots, protocol = self.policy.roots, self.new.reads
+        return not roots.each_definition and (any(roots.pointers.values()) or protocol.has_frames)
+
+    @cached_property
+    def visits(self) -> list[Visit]:
+        return [visit for flow in self.flows for visit in self._walk(flow)]
+
+    @cached_property
+    def visits_with_gaps(self) -> list[Visit]:
+        return [visit for visit in self.visits if visit.route.pair.gaps]
+
+    def _flows(self, sender: Sender | None, age: Age) -> Iterator[Flow]:
+        writer, reader = (self.old, self.new) if age == "old" else (self.new, self.old)
+        written = writer.writes(sender, reader if self.gated else None)
+        read = reader.reads if self.gated else reader.writes()
+        if self.policy.roots.each_definition:
+            for name, schema in written.definitions.items():
+                if name in read.definitions:
+                    yield Flow(sender, age, schema, read.definitions[name], {}, definition=name)
+            return
+        written, read, role = self.policy.roots.of(written), self.policy.roots.of(read), sender or "daemon"
+        if role in written.roots and role in read.roots:
+            understood = _by_type(read, role) if self.has_two_senders else None
+            yield Flow(
+                sender, age, written.roots[role], read.roots[role], _by_type(written, role), understood
+            )
+
+    def _walk(self, flow: Flow) -> Iterator[Visit]:
+        """Each message is walked by itself, so that a shared type is found in all that reach it."""
+        types: dict[Shape, tuple[str, ...]] = {}
+        for name, message in flow.messages.items():
+            for leaf in leaves(message.schema.written_shape):
+                types[leaf] = (*types.get(leaf, ()), name)
+        root = Route(self.comparison.root(flow.written, flow.read))
+        for outer in _routes(root, types):
+            if outer.pair.writer not in types:
+                yield Visit(flow, outer, (flow.definition,) if flow.definition else ())
+            elif outer.pair.gaps or outer.pair.links or outer.pair.remarks:
+                yield from (Visit(flow, route, types[outer.pair.writer]) for route in _routes(outer, {}))
+
+
+def _routes(start: Route, ends: Mapping[Shape, object]) -> Iterator[Route]:
+    def is_end(pair: Pair) -> bool:
+        return pair.writer in ends or isinstance(pair.writer, Anything)
+
+    for route in start.onward(is_end):
+        yield route
+        # `onward` reaches a pair once, but two fields can each have been changed to the same type.
+        for link in () if is_end(route.pair) else route.pair.links:
+            if link.step is not None and link.pair.gaps and link.pair.writer not in ends:
+                yield route.then(link)
+
+
+def _by_type(protocol: Protocol, sender: Sender) -> dict[str, Message]:
+    return {message.type: message for message in protocol.messages if message.sender == sender}

@@ -1,0 +1,78 @@
+"""What changed on the wire between two sides, whether or not it is safe."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from functools import partial
+
+from paseo_protocol.compat.change import Age, Change, Policy
+from paseo_protocol.compat.diff import Fault, gather, require_roots
+from paseo_protocol.compat.findings import Finding, Severity
+from paseo_protocol.compat.inclusion.comparison import Comparison
+from paseo_protocol.compat.rules.fields import object_pairs
+from paseo_protocol.compat.rules.messages import unknown_messages
+from paseo_protocol.compat.rules.parsing import cause_of
+from paseo_protocol.compat.rules.registry import Cause, Check, Rule
+from paseo_protocol.compat.sides import Side
+from paseo_protocol.schema.annotations import ABSENT
+from paseo_protocol.schema.fingerprints import Fingerprints
+from paseo_protocol.schema.roots import Roots
+from paseo_protocol.schema.shapes import Anything, Object
+from paseo_protocol.schema.values import Json, identity, show
+
+
+def changelog(old: Side, new: Side, roots: Roots, prints: Fingerprints | None = None) -> list[Finding]:
+    """Notes whose rule is `added`, `removed` or `changed`."""
+    require_roots(old, new, roots)
+    change = Change(old, new, Policy(roots), Comparison(lenient=False, prints=prints), gated=False)
+    checks: dict[str, Check] = {
+        "added": partial(_only_in, "new"),
+        "removed": partial(_only_in, "old"),
+        "changed": _changed,
+    }
+    faults: dict[Hashable, Fault] = {}
+    gather(faults, change, [Rule(kind, Severity.NOTE, check) for kind, check in checks.items()])
+    return [fault.finding() for fault in faults.values()]
+
+
+def _only_in(age: Age, change: Change) -> Iterator[Cause]:
+    for visit, message in unknown_messages(change, age):
+        old, new = visit.flow.old_and_new(message.schema.shape.place, None)
+        yield Cause(f"The message {show(message.type)}.", new, old, visit)
+    for visit in change.visits:
+        pair = visit.route.pair
+        if visit.flow.writer != age or visit.is_unknown_message or not visit.route.counterpart:
+            continue
+        for remark in pair.remarks:
+            old, new = visit.flow.old_and_new(remark.in_writer, None)
+            yield Cause(f"{remark.does.removeprefix('send ').replace('the', 'The', 1)}.", new, old, visit)
+        if isinstance(pair.writer, Object) and isinstance(pair.reader, Object):
+            for key, field in pair.writer.fields.items():
+                if key not in pair.reader.fields:
+                    old, new = visit.flow.old_and_new(field.schema.place, None)
+                    summary = f"The {'required' if field.required else 'optional'} field {show(key)}."
+                    yield Cause(summary, new, old, visit, key)
+
+
+def _changed(change: Change) -> Iterator[Cause]:
+    for visit in change.visits:
+        if visit.is_unknown_message:
+            continue
+        pair, flow = visit.route.pair, visit.flow
+        may = f"The {flow.sender or 'writer'} may {'now' if flow.writer == 'new' else 'no longer'}"
+        if isinstance(pair.writer, Anything) and not pair.is_clean():
+            yield Cause(f"{may} send any value.", visit.shapes[1].place, visit=visit)
+        for gap in pair.gaps:
+            listed_as_a_field = gap.key is not None and not (gap.in_writer and gap.rule == "key-missing")
+            if not listed_as_a_field:
+                yield cause_of(gap, visit, change, f"{may} {gap.does}.")
+    for visit, old, new in object_pairs(change):
+        for key in filter(new.fields.__contains__, old.fields):
+            before, after = (shape.fields[key].schema.notes.default for shape in (old, new))
+            if identity(before) != identity(after):
+                summary = f"The default of {show(key)} goes from {_shown(before)} to {_shown(after)}."
+                yield Cause(summary, new.fields[key].schema.place, visit=visit, key=key)
+
+
+def _shown(default: Json) -> str:
+    return "none" if default is ABSENT else show(default)

@@ -1,0 +1,158 @@
+"""Two protocols to findings: run the rules, make one finding of each cause, and prove each break."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from paseo_protocol.compat.change import Change, Flow, Policy
+from paseo_protocol.compat.findings import NO_WITNESS, Finding, Severity
+from paseo_protocol.compat.inclusion.comparison import Comparison
+from paseo_protocol.compat.inclusion.witnesses import witnesses
+from paseo_protocol.compat.rules import RULES, Cause, Rule
+from paseo_protocol.compat.sides import Side
+from paseo_protocol.files import InputError, did_you_mean
+from paseo_protocol.schema.fingerprints import Fingerprints
+from paseo_protocol.schema.roots import Roots, find
+from paseo_protocol.schema.shapes import Anything
+from paseo_protocol.schema.validation import READER, STRICT
+from paseo_protocol.schema.values import Json, pointer
+
+_SIGHTINGS_TRIED = 8
+_WITNESSES_TRIED = 4
+
+
+def diff(
+    base: Side,
+    new: Side,
+    policy: Policy,
+    released: Sequence[Side] = (),
+    prints: Fingerprints | None = None,
+) -> list[Finding]:
+    """What `new` breaks in its base, and in the `released` sides, oldest first, which findings then name."""
+    require_roots(base, new, policy.roots)
+    comparison = Comparison(prints=prints)
+    unnamed = [] if released else list(filter(None, [base.without_the_unreleased()]))
+    faults: dict[Hashable, Fault] = {}
+    for old in (base, *reversed(released), *unnamed)[base is new :]:
+        rules = [rule for rule in RULES.values() if rule.on_every_release or old is base]
+        gather(faults, Change(old, new, policy, comparison), rules)
+    findings = []
+    for fault in faults.values():
+        finding = _proved(fault)
+        if released:
+            finding = replace(finding, releases=tuple(old.label for old in reversed(fault.sides)))
+        if (released or unnamed) and fault.rule.on_every_release and fault.sides == [base]:
+            summary = f"{finding.summary} No release has the old shape."
+            finding = replace(finding, severity=Severity.NOTE, summary=summary, fix=None)
+        findings.append(finding)
+    return findings
+
+
+@dataclass
+class Fault:
+    """All the sightings of one cause, the newest release's first."""
+
+    rule: Rule
+    causes: list[Cause] = field(default_factory=list)
+    sides: list[Side] = field(default_factory=list)
+
+    def finding(self, shown: Cause | None = None) -> Finding:
+        cause = shown or self.nearest()[0]
+        visit, flow = cause.visit, cause.visit.flow if cause.visit else None
+        place = cause.new or (visit.shapes[1].place if visit else cause.old)
+        messages = sorted({name for other in self.causes if other.visit for name in other.visit.messages})
+        steps = [*visit.route.steps, *[cause.key or ""] * (cause.key is not None)] if visit else None
+        return Finding(
+            rule=self.rule.id,
+            severity=self.rule.severity,
+            summary=cause.summary,
+            fix=(self.rule.fix_for_old_writer if flow and flow.writer == "old" else None) or self.rule.fix,
+            file=place.file if place else None,
+            line=place.line if place else None,
+            sender=flow.sender if flow else cause.sender,
+            writer=flow.writer if flow else None,
+            message=visit.messages[0] if visit and visit.messages else cause.message,
+            messages=tuple(messages),
+            path=None if steps is None else pointer(steps),
+        )
+
+    def nearest(self) -> list[Cause]:
+        """The sightings, those nearest to the top of a frame first."""
+        return sorted(self.causes, key=lambda cause: len(cause.visit.route.steps) if cause.visit else 0)
+
+
+def gather(faults: dict[Hashable, Fault], change: Change, rules: Iterable[Rule]) -> None:
+    sightings = [(rule, cause) for rule in rules for cause in rule.check(change)]
+    # A required field that goes is one fault, though it is both a break and a removal.
+    broken = {_old_element(cause) for rule, cause in sightings if rule.severity is Severity.BREAK}
+    for rule, cause in sightings:
+        if rule.severity is Severity.VIOLATION and cause.old and _old_element(cause) in broken:
+            continue
+        flow = cause.visit.flow if cause.visit else None
+        key = (rule.id, cause.summary, flow.sender if flow else cause.sender, cause.new or cause.old)
+        fault = faults.get(key) or faults.setdefault(key, Fault(rule))
+        if change.old not in fault.sides[-1:]:
+            fault.sides.append(change.old)
+        if len(fault.sides) == 1:
+            fault.causes.append(cause)
+
+
+def _old_element(cause: Cause) -> Hashable:
+    return cause.visit and cause.visit.flow.sender, cause.old, cause.key
+
+
+def _proved(fault: Fault) -> Finding:
+    if not fault.causes[0].evidence:
+        return fault.finding()
+    for cause in fault.nearest()[:_SIGHTINGS_TRIED]:
+        assert cause.visit is not None
+        for value in islice(_candidates(cause), _WITNESSES_TRIED):
+            if cause.visit.route.caught:
+                return fault.finding(cause)  # The whole frame parses, so there is none to show.
+            if _is_confirmed(value, cause.visit.flow):
+                return replace(fault.finding(cause), witness=value)
+    finding = fault.finding()
+    summary = f"{finding.summary} No frame was found that shows it, and no proof that none exists."
+    return replace(finding, severity=Severity.UNPROVEN, summary=summary, witness=NO_WITNESS)
+
+
+def _candidates(cause: Cause) -> Iterator[Json]:
+    return (value for gap, route in cause.evidence for value in witnesses(gap, route))
+
+
+def _is_confirmed(frame: Json, flow: Flow) -> bool:
+    # Importing jsonschema takes longer than a comparison that finds no break.
+    from paseo_protocol.schema.reference import confirms
+
+    return confirms(flow.written.sites[0], frame, STRICT) and not confirms(flow.read.sites[0], frame, READER)
+
+
+def require_roots(old: Side, new: Side, roots: Roots) -> None:
+    """Comparing the wrong roots, or none, would pass anything."""
+    _require_roots(old, roots, other=new)
+    _require_roots(new, roots, other=old)
+
+
+def _require_roots(side: Side, roots: Roots, other: Side) -> None:
+    protocol = side.reads
+    if roots.each_definition:
+        if not protocol.definitions.keys() & other.reads.definitions.keys():
+            raise InputError(f"{side.label} and {other.label} have no definition of the same name")
+        return
+    for text in (text for texts in roots.pointers.values() for text in texts):
+        if find(protocol.bundle, text) is None and find(other.reads.bundle, text) is None:
+            hint = did_you_mean(text.rpartition("/")[2], protocol.definitions)
+            raise InputError(f"neither {side.label} nor {other.label} has a schema at {text}{hint}")
+    ours, theirs = roots.of(protocol).roots, roots.of(other.reads).roots
+    senders = [sender for sender in roots.senders if sender in ours or sender in theirs] or roots.senders
+    for sender in senders:
+        if sender not in ours:
+            raise InputError(f"{side.label} has no root for the {sender}; choose one with --{sender} POINTER")
+        shape = ours[sender].written_shape
+        if isinstance(shape, Anything) and not shape.conditions:
+            raise InputError(
+                f"the root of {side.label} accepts everything, so there is nothing to compare. "
+                "Choose roots with --app POINTER and --daemon POINTER, or compare definitions with --each-def"
+            )

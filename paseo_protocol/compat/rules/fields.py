@@ -1,0 +1,59 @@
+"""Changes to a field that let every frame parse, and still change what it means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from paseo_protocol.compat.change import Change, Visit
+from paseo_protocol.compat.findings import Severity
+from paseo_protocol.compat.inclusion.graph import TwoStages
+from paseo_protocol.compat.rules.registry import Cause, rule
+from paseo_protocol.schema.annotations import ABSENT
+from paseo_protocol.schema.shapes import Object, Shape, leaves
+from paseo_protocol.schema.values import identity, show
+
+
+@rule("field-removed", Severity.VIOLATION, "Keep the field, marked `x-until: next` (C1.3, C1.4).")
+def field_removed(change: Change) -> Iterator[Cause]:
+    for visit, old, new in object_pairs(change):
+        for key, field in old.fields.items():
+            if not new.sends(key) and not _moved_to_another_branch(visit, key):
+                summary = f"The {visit.flow.who_reads} no longer reads {show(key)}."
+                yield Cause(summary, None, field.schema.place, visit, key)
+
+
+@rule("default-changed", Severity.VIOLATION, "Keep the default, and send the value that you want explicitly.")
+def default_changed(change: Change) -> Iterator[Cause]:
+    for visit, old, new in object_pairs(change):
+        for key, field in old.fields.items():
+            before = field.schema.notes.default
+            if before is not ABSENT and key in new.fields and not field.required:
+                after = new.fields[key].schema.notes.default
+                if after is ABSENT or identity(after) != identity(before):
+                    now = "has none" if after is ABSENT else f"is {show(after)}"
+                    summary = f"The default of {show(key)} was {show(before)} and now {now}."
+                    yield Cause(summary, new.fields[key].schema.place, field.schema.place, visit, key)
+
+
+def object_pairs(change: Change) -> Iterator[tuple[Visit, Object, Object]]:
+    """Each object that the old side writes, with the new side's version of it."""
+    for visit in change.visits:
+        if visit.flow.writer == "old" and visit.route.counterpart:
+            old, new = visit.route.pair.writer, visit.route.pair.reader
+            if isinstance(old, Object) and isinstance(new, Object) and not visit.is_unknown_message:
+                yield visit, old, new
+
+
+def _moved_to_another_branch(visit: Visit, key: str) -> bool:
+    """An object that is split into a union shares its fields out among the branches."""
+    outermost = next(
+        route.pair for route in visit.route.back() if route.link is None or route.link.step is not None
+    )
+    if isinstance(outermost.reader, TwoStages):
+        return False
+    old, new = _objects(outermost.writer), _objects(outermost.reader)
+    return len(new) > len(old) and sum(key in o.fields for o in new) >= sum(key in o.fields for o in old)
+
+
+def _objects(shape: Shape) -> list[Object]:
+    return [leaf for leaf in leaves(shape) if isinstance(leaf, Object)]

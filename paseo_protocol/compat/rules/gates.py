@@ -1,0 +1,32 @@
+"""What is safe only because of a gate. The comparison never sees it, so it is listed here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from paseo_protocol.compat.change import Change
+from paseo_protocol.compat.findings import Severity
+from paseo_protocol.compat.rules.registry import Cause, rule
+from paseo_protocol.schema.annotations import Gate, Notes
+from paseo_protocol.schema.values import show
+
+
+@rule("gated", Severity.NOTE, on_every_release=False)
+def gated(change: Change) -> Iterator[Cause]:
+    senders = change.policy.roots.senders
+    unknown = {
+        gate for gate in change.new.gates_used if gate.sender in senders and not change.old.knows(gate)
+    }
+    if not unknown:
+        return
+    messages = {m.schema.shape.place: m.type for m in change.policy.roots.of(change.new.writes()).messages}
+    for fragment in change.new.writes().bundle.annotated:
+        message = messages.get((fragment.target or fragment).place)
+        subject = show(message) if message else ".".join(fragment.place.names) or "This"
+        values = fragment.get("x-values", {})
+        parts = {subject: fragment} | {f"The value {show(key)} of {subject}": values[key] for key in values}
+        for what, written in parts.items():
+            gates = [Gate(sender, name) for sender in senders for name in Notes(written).gates(sender)]
+            for gate in filter(unknown.__contains__, gates):
+                summary = f"{what} is behind {gate}, which the old side does not know."
+                yield Cause(summary, fragment.place, sender=gate.sender, message=message)

@@ -1,0 +1,187 @@
+"""Whole messages that come or go, and how new RPCs are named."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from paseo_protocol.compat.change import Age, Change, Visit
+from paseo_protocol.compat.findings import Severity
+from paseo_protocol.compat.rules.registry import Cause, Evidence, rule
+from paseo_protocol.schema.annotations import Sender
+from paseo_protocol.schema.protocol import Message
+from paseo_protocol.schema.shapes import Object, Shape, leaves
+from paseo_protocol.schema.values import show
+
+_WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
+_ANSWERS = ("response", "result", "reply", "ack")
+_DOTTED = re.compile(r"[^./\s]+(\.[^./\s]+)*\.(request|response)")
+
+
+@rule("message-removed", Severity.BREAK, "Keep the message, marked `x-until: next` (C1.4).")
+def message_removed(change: Change) -> Iterator[Cause]:
+    for visit, message in unknown_messages(change, "old"):
+        evidence = [Evidence(gap, visit.route) for gap in visit.route.pair.gaps]
+        yield Cause(_not_known(visit), None, message.schema.shape.place, visit, evidence=evidence)
+
+
+@rule(
+    "message-ungated",
+    Severity.NEEDS_GATE,
+    "Give it a new `x-feature` (from the app) or `x-capability` (from the daemon). "
+    "If a new request asks for it, say so with `x-reply` or `x-follows` (C1.5).",
+)
+def message_ungated(change: Change) -> Iterator[Cause]:
+    for visit, message, excuse in _additions(change):
+        if excuse is None:
+            yield Cause(_not_known(visit), message.schema.shape.place, visit=visit)
+
+
+@rule("message-added", Severity.NOTE, on_every_release=False)
+def message_added(change: Change) -> Iterator[Cause]:
+    for visit, message, excuse in _additions(change):
+        if excuse is not None:
+            yield Cause(
+                f"{show(message.type)} is new, and {excuse}.", message.schema.shape.place, visit=visit
+            )
+
+
+@rule("payload-added", Severity.NOTE, on_every_release=False)
+def payload_added(change: Change) -> Iterator[Cause]:
+    return _payloads(change, "new")
+
+
+@rule("payload-removed", Severity.VIOLATION, "Keep it under `x-refine`, marked `x-until: next` (C1.4).")
+def payload_removed(change: Change) -> Iterator[Cause]:
+    return _payloads(change, "old")
+
+
+@rule(
+    "rpc-name",
+    Severity.VIOLATION,
+    "Name the pair `area.action.request` and `area.action.response`.",
+    on_every_release=False,
+)
+def rpc_name(change: Change) -> Iterator[Cause]:
+    for message in _new_rpc_messages(change):
+        if not _DOTTED.fullmatch(message.type):
+            yield _about(message, "is not a dotted name that ends in its direction (C1.9)")
+
+
+@rule("rpc-pair", Severity.VIOLATION, "Add the other half, with the same prefix.", on_every_release=False)
+def rpc_pair(change: Change) -> Iterator[Cause]:
+    for message in _new_rpc_messages(change):
+        if _DOTTED.fullmatch(message.type):
+            prefix, _, direction = message.type.rpartition(".")
+            other = f"{prefix}.{'response' if direction == 'request' else 'request'}"
+            if not any(m.type == other and m.sender != message.sender for m in _all_messages(change, "new")):
+                yield _about(message, f"has no {show(other)} from the other side (C1.9)")
+
+
+@rule(
+    "rpc-request-id",
+    Severity.VIOLATION,
+    "Require `requestId`, in the message or in its payload.",
+    on_every_release=False,
+)
+def rpc_request_id(change: Change) -> Iterator[Cause]:
+    for message in _new_rpc_messages(change):
+        if not _carries_request_id(message.schema.shape):
+            yield _about(message, "does not always carry `requestId` (C1.9)")
+
+
+def unknown_messages(change: Change, writer: Age) -> Iterator[tuple[Visit, Message]]:
+    """The messages that a writer sends and the other side refuses whole."""
+    for visit in change.visits_with_gaps:
+        if visit.flow.writer == writer and visit.is_unknown_message and not visit.route.caught:
+            yield from (
+                (visit._replace(messages=(name,)), visit.flow.messages[name]) for name in visit.messages
+            )
+
+
+def _not_known(visit: Visit) -> str:
+    flow, name = visit.flow, show(visit.messages[0])
+    return f"The {flow.who_writes} may send {name}, which the {flow.who_reads} does not know."
+
+
+def _additions(change: Change) -> Iterator[tuple[Visit, Message, str | None]]:
+    """Each new message, with the reason why an old peer is never sent it, if there is one."""
+    asked: dict[Sender, _Requests] = {}
+    for visit, message in unknown_messages(change, "new"):
+        if message.sender not in asked:
+            asked[message.sender] = _Requests(change, answered_by=message.sender)
+        request = asked[message.sender].asking_for(message)
+        yield visit, message, None if request is None else f"only the new request {show(request)} asks for it"
+
+
+class _Requests:
+    """The messages that only the new side's peer can send."""
+
+    def __init__(self, change: Change, answered_by: Sender) -> None:
+        old = {m.type for m in _all_messages(change, "old") if m.sender != answered_by}
+        every = [m for m in _all_messages(change, "new") if m.sender != answered_by]
+        self.new = {m.type for m in every} - old
+        self.by_reply: dict[str | None, list[str]] = {}
+        for request in every:
+            self.by_reply.setdefault(request.schema.notes.reply, []).append(request.type)
+        named = {m.type: _words(m.type) for m in every if m.schema.notes.reply is None or m.type in self.new}
+        self.by_stem = {
+            words[:-1] if words[-1:] == ("request",) else words: name
+            for name, words in named.items()
+            if words and words[-1] not in _ANSWERS
+        }
+
+    def asking_for(self, message: Message) -> str | None:
+        askers = [*self.by_reply.get(message.type, ()), *message.schema.notes.follows]
+        words = _words(message.type)
+        if not askers and words and words[:-1] in self.by_stem:
+            answers = words[-1] in _ANSWERS or (
+                words[-1] != "request" and _carries_request_id(message.schema.shape)
+            )
+            askers = [self.by_stem[words[:-1]]] * answers
+        return askers[0] if askers and self.new.issuperset(askers) else None
+
+
+def _all_messages(change: Change, age: Age) -> tuple[Message, ...]:
+    return change.policy.roots.of((change.old if age == "old" else change.new).writes()).messages
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def _payloads(change: Change, writer: Age) -> Iterator[Cause]:
+    for visit in change.visits:
+        for remark in visit.route.pair.remarks if visit.flow.writer == writer else ():
+            flow = visit.flow
+            summary = (
+                f"The {flow.who_writes} may {remark.does}, which the {flow.who_reads} {remark.objection}."
+            )
+            old, new = flow.old_and_new(remark.in_writer, remark.in_reader)
+            yield Cause(summary, new, old, visit)
+
+
+def _new_rpc_messages(change: Change) -> Iterator[Message]:
+    if not change.policy.rpc_names or not change.has_two_senders:
+        return
+    old = {(message.sender, message.type) for message in change.policy.roots.of(change.old.reads).messages}
+    new = [m for m in _all_messages(change, "new") if (m.sender, m.type) not in old]
+    replies = {message.schema.notes.reply for message in new}
+    for message in new:
+        named_so = _words(message.type)[-1:] in (("request",), ("response",))
+        asks = message.sender == "app" and _carries_request_id(message.schema.shape)
+        if named_so or asks or message.schema.notes.reply or message.type in replies:
+            yield message
+
+
+def _carries_request_id(shape: Shape, depth: int = 1) -> bool:
+    def carries(leaf: Object) -> bool:
+        inner = (leaf.fields[key].schema.written_shape for key in leaf.required if depth)
+        return "requestId" in leaf.required or any(_carries_request_id(held, depth - 1) for held in inner)
+
+    return all(isinstance(leaf, Object) and carries(leaf) for leaf in leaves(shape))
+
+
+def _about(message: Message, fault: str) -> Cause:
+    summary = f"{show(message.type)} {fault}."
+    return Cause(summary, message.schema.shape.place, sender=message.sender, message=message.type)

@@ -1,0 +1,69 @@
+"""One side of a comparison: what a release reads, which gates it knows, and what it writes to a peer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from paseo_protocol.schema.annotations import Gate, Sender
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.protocol import Protocol
+from paseo_protocol.schema.releases import Releases
+from paseo_protocol.schema.shapes import Object, leaves
+from paseo_protocol.versions import NEXT, Version
+
+_HOLDERS: dict[Sender, str] = {"daemon": "capabilities", "app": "features"}
+_ANY_RELEASE = Version.parse("999999999")
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    label: str
+    releases: Releases
+    release: Version = NEXT
+
+    @property
+    def reads(self) -> Protocol:
+        """Today's code still reads what it has stopped writing (C1.4)."""
+        return self.releases.reader if self.release == NEXT else self.releases.view(self.release)
+
+    def writes(self, sender: Sender | None = None, peer: Side | None = None) -> Protocol:
+        """Without a peer: everything, as to one that has every gate."""
+        lacking = [
+            gate for gate in self.gates_used if gate.sender == sender and peer and not peer.knows(gate)
+        ]
+        return self.releases.view(self.release, lacking)
+
+    def knows(self, gate: Gate) -> bool:
+        return gate in self.gates_known
+
+    @cached_property
+    def gates_used(self) -> list[Gate]:
+        return sorted(mark for mark in self.releases.history.marks if isinstance(mark, Gate))
+
+    @cached_property
+    def gates_known(self) -> set[Gate]:
+        """Those declared with `x-declares`; failing that, those used, and the keys of the usual objects."""
+        reader, known = self.releases.reader, set[Gate]()
+        for sender, holder in _HOLDERS.items():
+            declared = reader.capabilities if sender == "daemon" else reader.features
+            if not declared:
+                known |= {gate for gate in self.gates_used if gate.sender == sender and self.release == NEXT}
+                declared = _fields_under(self.reads, holder)
+            known |= {Gate(sender, name) for name, flag in declared.items() if flag.notes.spans(self.release)}
+        return known
+
+    def without_the_unreleased(self) -> Side | None:
+        """This side before all that is marked `next`, if anything is."""
+        return replace(self, release=_ANY_RELEASE) if NEXT in self.releases.history.marks else None
+
+
+def _fields_under(protocol: Protocol, key: str) -> dict[str, Schema]:
+    holders = [part for part in protocol.bundle.fragments() if key in part.get("properties", ())]
+    return {
+        name: field.schema
+        for holder in holders
+        for leaf in leaves(Schema([holder["properties"][key]], holder.place).shape)
+        if isinstance(leaf, Object)
+        for name, field in leaf.fields.items()
+    }
