@@ -15,7 +15,7 @@ from typing import Any, ClassVar, TypeAlias, get_args
 from paseo_protocol import messages
 from paseo_protocol.base import Model
 from paseo_protocol.wire.errors import ProtocolError
-from paseo_protocol.wire.text import check_size, read, write_checked
+from paseo_protocol.wire.text import as_bytes, check_size, read, write_checked
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,11 +98,12 @@ _KINDS: dict[bytes, Any] = {bytes([kind.opcode]): kind for kind in get_args(Bina
 
 def is_binary_frame(data: bytes) -> bool:
     """Whether it starts with a known opcode. A binary WebSocket message that does not may hold JSON."""
-    return data[:1] in _KINDS
+    return isinstance(data, bytes | bytearray | memoryview) and bytes(data[:1]) in _KINDS
 
 
 def decode_binary_frame(data: bytes, *, tolerant: bool = False) -> BinaryFrame:
     """A binary frame from either side. Raises `ProtocolError` for any that it refuses."""
+    data = as_bytes(data, "bytes")
     if not is_binary_frame(data):
         raise ProtocolError("does not start with a known opcode")
     kind, request_id = _KINDS[data[:1]], None
@@ -122,6 +123,8 @@ def decode_binary_frame(data: bytes, *, tolerant: bool = False) -> BinaryFrame:
 
 def encode_binary_frame(frame: BinaryFrame) -> bytes:
     """The bytes of a frame. Raises `ProtocolError` if a part does not fit the layout or its schema."""
+    if not isinstance(frame, BinaryFrame):
+        raise ProtocolError(f"{type(frame).__name__} is not a binary frame")
     try:
         data = bytes([frame.opcode]) + _address(frame) + _body(frame)
         check_size(data)
@@ -164,13 +167,13 @@ def _file_frame(kind: Any, request_id: str, body: bytes, tolerant: bool) -> Bina
 def _address(frame: BinaryFrame) -> bytes:
     if isinstance(frame, FileBeginFrame | FileChunkFrame | FileEndFrame):
         try:
-            request_id = frame.request_id.encode()
-        except UnicodeEncodeError:
+            request_id = str.encode(frame.request_id)
+        except (TypeError, UnicodeEncodeError):
             raise ProtocolError("has a request id that is not UTF-8") from None
         if not 1 <= len(request_id) <= 0xFF:
             raise ProtocolError("needs a request id of 1 to 255 bytes")
         return bytes([len(request_id)]) + request_id
-    if not 0 <= frame.slot <= 0xFF:
+    if type(frame.slot) is not int or not 0 <= frame.slot <= 0xFF:
         raise ProtocolError("needs a slot from 0 to 255")
     return bytes([frame.slot])
 
@@ -189,8 +192,10 @@ def _body(frame: BinaryFrame) -> bytes:
         case FileEndFrame():
             return b""
         case _:
-            return frame.data
+            return as_bytes(frame.data, "bytes")
 
 
 def _json(value: Model, model: type[Model]) -> bytes:
+    if not isinstance(value, model):
+        raise ProtocolError(f"should hold a {model.__name__}, not {type(value).__name__}")
     return write_checked(value, partial(read, model)).encode()

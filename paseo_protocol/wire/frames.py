@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Mapping
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from pydantic_core import ValidationError
 
@@ -15,7 +15,7 @@ from paseo_protocol.base.validators import quick_validator
 from paseo_protocol.messages import AppEnvelope, AppFrame, DaemonEnvelope, DaemonFrame
 from paseo_protocol.messages.tables import APP_MODELS, DAEMON_MODELS
 from paseo_protocol.wire.errors import ProtocolError
-from paseo_protocol.wire.text import MAX_FRAME_SIZE, read, write_checked
+from paseo_protocol.wire.text import MAX_FRAME_SIZE, as_bytes, read, write_checked
 
 FrameT = TypeVar("FrameT")
 
@@ -44,7 +44,11 @@ class _Decoder(Generic[FrameT]):
         With `tolerant`, a message or branch whose tag the schemas do not list becomes an `Unknown`, and such
         an enum value an `UnknownValue`. A known one with a bad field is still an error.
         """
-        head = _match_text_head(data) if isinstance(data, str) else _match_bytes_head(data)
+        if isinstance(data, str):
+            head: re.Match[Any] | None = _match_text_head(data)
+        else:
+            data = data if type(data) is bytes else as_bytes(data, "JSON as str or bytes")
+            head = _match_bytes_head(data)
         if head and len(data) <= MAX_FRAME_SIZE:
             short_cut = self._short_cuts.get(head[1]) or self._build_short_cut(head[1])
             try:

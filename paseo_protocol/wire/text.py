@@ -20,6 +20,13 @@ MAX_DEPTH = 200
 """How deep arrays and objects may nest in a frame. It is the limit of pydantic's parser."""
 
 
+def as_bytes(data: object, expected: str) -> bytes:
+    """Any buffer that a socket may hand over."""
+    if not isinstance(data, (bytes, bytearray, memoryview)):
+        raise ProtocolError(f"should be {expected}, not {type(data).__name__}")
+    return bytes(data)
+
+
 def check_size(data: str | bytes) -> None:
     if len(data) > MAX_FRAME_SIZE:
         raise ProtocolError(f"is larger than the limit of {MAX_FRAME_SIZE // 2**20} MiB")

@@ -73,3 +73,30 @@ def test_a_damaged_frame_is_refused_or_round_trips(data, place, damage):
     with contextlib.suppress(ProtocolError):
         frame = wire.decode_binary_frame(data[:place] + damage + data[place + 1 :])
     assert frame is None or wire.decode_binary_frame(wire.encode_binary_frame(frame)) == frame
+
+
+@pytest.mark.parametrize("buffer", [bytearray, memoryview])
+def test_any_buffer_is_read_as_bytes(buffer):
+    assert [wire.decode_binary_frame(buffer(data)) for data in FRAMES] == list(FRAMES.values())
+
+
+@pytest.mark.parametrize("data", [None, 1, "\x01\x00a", [1, 0]])
+def test_what_is_not_bytes_is_a_protocol_error(data):
+    assert not wire.is_binary_frame(data)
+    with pytest.raises(ProtocolError, match="should be bytes"):
+        wire.decode_binary_frame(data)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        b"\x01\x00",
+        wire.TerminalInputFrame(0, "ls"),
+        wire.TerminalInputFrame("0", b"ls"),
+        wire.TerminalResizeFrame(0, {"rows": 6, "cols": 22}),
+        wire.FileEndFrame(None),
+    ],
+)
+def test_a_part_of_the_wrong_type_is_a_protocol_error(frame):
+    with pytest.raises(ProtocolError, match=type(frame).__name__):
+        wire.encode_binary_frame(frame)

@@ -126,6 +126,23 @@ def test_anything_malformed_is_a_protocol_error(data):
     assert refusal(data, tolerant=True).reason
 
 
+@pytest.mark.parametrize("data", [None, 7, {"type": "ping"}, ["{}"]])
+def test_what_is_not_text_is_a_protocol_error(data):
+    assert str(refusal(data)) == f"frame: should be JSON as str or bytes, not {type(data).__name__}"
+
+
+@pytest.mark.parametrize("buffer", [bytearray, memoryview])
+def test_any_buffer_is_read_as_bytes(buffer):
+    assert decode_daemon_frame(buffer(stream().encode())) == decode_daemon_frame(stream())
+    assert refusal(buffer(stream(seq="1").encode())).path == "/message/payload/seq"
+
+
+def test_the_last_of_a_repeated_key_counts():
+    repeated = stream(seq=2).replace('"seq"', '"seq": 1, "seq"')
+    assert decode_daemon_frame(repeated).message.payload.seq == 2
+    assert refusal(repeated.replace('"seq": 2', '"seq": "2"')).path == "/message/payload/seq"
+
+
 def test_limits():
     def nested(depth):
         return session({"type": "ping", "requestId": "r", "x": 7}).replace(
