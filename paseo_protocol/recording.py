@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -38,8 +39,10 @@ class Recording:
 
 def parse_recording(text: str, file: str) -> Recording:
     # Not `splitlines`: JSON strings may hold U+2028 and its like.
-    written = text.split("\n")
+    written = re.split(r"\r\n?|\n", text)
     lines = [(number, line) for number, line in enumerate(written, 1) if line.strip()]
+    if lines and lines[0][1].lstrip().startswith("["):
+        raise InputError(f"{file}:{lines[0][0]}: an array, where a recording has one JSON object a line")
     if not lines:
         raise InputError(f"{file}: empty, where a recording starts with a header")
     releases, frames, cut_at = {}, [], None
@@ -64,6 +67,8 @@ def parse_recording(text: str, file: str) -> Recording:
 def _releases(header: Any) -> dict[str, Version]:
     if not isinstance(header, dict) or "recording" not in header:
         raise ValueError('a recording starts with {"recording": 1, ...}; for bare frames use `validate`')
+    if type(header["recording"]) not in (int, float) or not header["recording"] >= 1:
+        raise ValueError(f'"recording" must be the number of the format, which is {FORMAT_VERSION}')
     if header["recording"] != FORMAT_VERSION:
         raise ValueError(
             f"this release reads recordings of format {FORMAT_VERSION} only; update paseo-protocol"
