@@ -5,14 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from datetime import date
-from ipaddress import IPv6Address
+from ipaddress import IPv4Address, IPv6Address
 
 __all__ = ["FORMATS"]
 
 # Patterns stay as text, for `re` to compile at first use: most processes never meet a format.
 _UUID = r"(?ai)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _DATE = r"(?a)(\d{4})-(\d\d)-(\d\d)"
-_TIME = r"(?ai)T([01]\d|2[0-3]):([0-5]\d):([0-5]\d|60)(?:\.\d+)?(?:Z|([+-])([01]\d|2[0-3]):([0-5]\d))"
+_TIME = r"(?ai)([01]\d|2[0-3]):([0-5]\d):([0-5]\d|60)(?:\.\d+)?(?:Z|([+-])([01]\d|2[0-3]):([0-5]\d))"
+
+_LABEL = r"(?ai)(?!-)[a-z0-9-]{1,63}(?<!-)"
+_ATOM = r"[a-z0-9!#$%&'*+/=?^_`{|}~-]++"
+_LOCAL_PART = rf'(?ai){_ATOM}(?:\.{_ATOM})*+|"(?:[ !#-\[\]-~]|\\[ -~])*+"'
 
 _PLAIN = r"[a-z0-9._~!$&'()*+,;=-]|%[0-9a-f]{2}"
 _URI = rf"""(?aix)
@@ -44,9 +48,9 @@ def is_date(text: str) -> bool:
     return True
 
 
-def is_date_time(text: str) -> bool:
-    """RFC 3339 `date-time`. A leap second ends a UTC day, and no other minute."""
-    if not (is_date(text[:10]) and (parts := re.fullmatch(_TIME, text[10:]))):
+def is_time(text: str) -> bool:
+    """RFC 3339 `full-time`, so with an offset. A leap second ends a UTC day, and no other minute."""
+    if not (parts := re.fullmatch(_TIME, text)):
         return False
     hour, minute, second, sign, offset_hours, offset_minutes = parts.groups()
     if second != "60":
@@ -55,12 +59,45 @@ def is_date_time(text: str) -> bool:
     return (int(hour) * 60 + int(minute) - offset + 1) % (24 * 60) == 0
 
 
+def is_date_time(text: str) -> bool:
+    """RFC 3339 `date-time`."""
+    return text[10:11] in ("T", "t") and is_date(text[:10]) and is_time(text[11:])
+
+
+def is_hostname(text: str) -> bool:
+    """RFC 1123, section 2.1. A Punycode label is not decoded."""
+    return len(text) <= 253 and all(re.fullmatch(_LABEL, label) for label in text.split("."))
+
+
+def is_ipv4(text: str) -> bool:
+    """Four decimal bytes, without leading zeros."""
+    return _parses(IPv4Address, text)
+
+
+def is_ipv6(text: str) -> bool:
+    """RFC 4291, section 2.2, which has no zone."""
+    return "%" not in text and _parses(IPv6Address, text)
+
+
+def is_email(text: str) -> bool:
+    """RFC 5321 `Mailbox`."""
+    local_part, _, domain = text.rpartition("@")
+    if not re.fullmatch(_LOCAL_PART, local_part):
+        return False
+    if domain.startswith("[") and domain.endswith("]"):
+        return is_ipv6(domain[6:-1]) if domain[1:6].lower() == "ipv6:" else is_ipv4(domain[1:-1])
+    return is_hostname(domain)
+
+
 def is_uri(text: str) -> bool:
     """RFC 3986 `URI`: it has a scheme, and nothing that needs escaping."""
-    if not (parts := re.fullmatch(_URI, text)):
-        return False
+    parts = re.fullmatch(_URI, text)
+    return parts is not None and (parts["ipv6"] is None or is_ipv6(parts["ipv6"]))
+
+
+def _parses(parse: Callable[[str], object], text: str) -> bool:
     try:
-        IPv6Address(parts["ipv6"] or "::")
+        parse(text)
     except ValueError:
         return False
     return True
@@ -69,6 +106,11 @@ def is_uri(text: str) -> bool:
 FORMATS: dict[str, Callable[[str], bool]] = {
     "date": is_date,
     "date-time": is_date_time,
+    "email": is_email,
+    "hostname": is_hostname,
+    "ipv4": is_ipv4,
+    "ipv6": is_ipv6,
+    "time": is_time,
     "uri": is_uri,
     "uuid": is_uuid,
 }
