@@ -137,7 +137,7 @@ class _Compiler:
     def _model(self, model: type[Model]) -> CoreSchema:
         closed = model.model_config["extra"] == "forbid"
         fields = core.model_fields_schema(
-            {name: self._field(field) for name, field in wire_fields(model).items()},
+            {name: self._field(name, field) for name, field in wire_fields(model).items()},
             model_name=model.__name__,
             extra_behavior="forbid" if closed else "allow",
         )
@@ -155,11 +155,11 @@ class _Compiler:
         )
         return core.model_schema(model, fields, config=config)
 
-    def _field(self, field: WireField) -> core.ModelField:
+    def _field(self, name: str, field: WireField) -> core.ModelField:
         schema = _inferred(self.schema(field.hint, field.rules or _NO_RULES))
         return core.model_field(
             schema if field.required else core.with_default_schema(schema, default=field.default),
-            validation_alias=field.key,
+            validation_alias=None if field.key == name else field.key,  # An alias costs a little time.
             serialization_alias=field.key,
             serialization_exclude_if=None if field.required else partial(is_, field.default),
         )
