@@ -1,7 +1,6 @@
 """Time the tag scan on a tree of TypeScript: tools/run python tools/bench_scan.py FOLDER
 
-It must cost at most twice what bare tree-sitter needs to read the tree and parse the files with tags, and
-ten copies of the tree at most 12 times as much as one. Times are CPU time, the best of several rounds.
+The baseline is bare tree-sitter, reading the tree and parsing the files that have tags.
 """
 
 from __future__ import annotations
@@ -10,19 +9,18 @@ import os
 import shutil
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import tree_sitter_typescript
+from benchmarking import Row, ratio, report
 from tree_sitter import Language, Parser
 
 from paseo_protocol.cli.sources import read_sources
 from paseo_protocol.shims.backlog import Outlook, backlog
 from paseo_protocol.shims.rules import check_tags
-
-ROUNDS = 5
 
 
 def bare(root: Path) -> int:
@@ -45,28 +43,18 @@ def scan(root: Path) -> int:
     return len(backlog(reading.tags, Outlook(today=date.today())))
 
 
-def cpu_seconds(job: Callable[[Path], int], root: Path) -> float:
-    start = time.process_time()
-    job(root)
-    return time.process_time() - start
-
-
-def main(tree: Path) -> bool:
+def rows(tree: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         tenfold, single = Path(scratch), Path(scratch, "0")
         shutil.copytree(tree, single, symlinks=True, ignore=shutil.ignore_patterns(".git", "node_modules"))
         for copy in range(1, 10):
             shutil.copytree(single, tenfold / str(copy), symlinks=True, copy_function=os.link)
         print(f"{scan(single)} tags in {bare(single)} files; {scan(tenfold)} in ten copies")
-        jobs = [(bare, single), (scan, single), (scan, tenfold)]
-        rounds = [[cpu_seconds(*job) for job in jobs] for _ in range(ROUNDS)]
-    baseline, one, ten = (min(times[job] for times in rounds) for job in range(len(jobs)))
-    print(f"scan {one:.2f} s, bare tree-sitter {baseline:.2f} s: {one / baseline:.2f} times (at most 2)")
-    print(f"ten copies {ten:.2f} s: {ten / one:.1f} times (at most 12)")
-    return one <= 2 * baseline and ten <= 12 * one
+        yield ratio("scan / bare tree-sitter", partial(scan, single), partial(bare, single), 2)
+        yield ratio("scan of ten copies / of one", partial(scan, tenfold), partial(scan, single), 12)
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2 or not Path(sys.argv[1]).is_dir():
         sys.exit(__doc__)
-    sys.exit(0 if main(Path(sys.argv[1])) else 1)
+    sys.exit(report(rows(Path(sys.argv[1]))))

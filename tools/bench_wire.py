@@ -1,6 +1,6 @@
 """Decoding, start-up and generation against their targets: tools/run python tools/bench_wire.py
 
-The frames are made up, in the shape of recorded ones.
+The stream frame is a recorded one. The page and the snapshot are made up, in the shape of recorded ones.
 """
 
 from __future__ import annotations
@@ -10,11 +10,13 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
-from benchmarking import ROUNDS, Row, process_usage, ratio, report
+from benchmarking import ROUNDS, Row, duration, process_usage, ratio, report
 
 import paseo_protocol
 
+RECORDING = Path(__file__).parents[1] / "compat/golden/0.5.0-beta.4/timeline.jsonl"
 AGENT = "d82d7439-bb93-486d-8cb5-ef6895af129e"
 EPOCH = "e9b9f799-a9eb-491d-bf65-d71085983dfa"
 NOW = "2026-12-25T16:42:14.108Z"
@@ -36,9 +38,10 @@ def session(message_type: str, **payload: object) -> str:
 
 
 def stream_frame() -> str:
-    item = {"type": "assistant_message", "text": "I will read ", "messageId": "msg_2d582366"}
-    event = {"type": "timeline", "provider": "claude", "item": item}
-    return session("agent_stream", agentId=AGENT, event=event, timestamp=NOW, seq=4, epoch=EPOCH)
+    """The chunk of an assistant's answer that is nearest to 334 bytes, a usual size."""
+    frames = (json.loads(line).get("text", "") for line in RECORDING.read_bytes().splitlines())
+    chunks = (text for text in frames if '"agent_stream"' in text and '"assistant_message"' in text)
+    return min(chunks, key=lambda text: abs(len(text) - 334))
 
 
 def timeline_page() -> str:
@@ -104,7 +107,7 @@ def rows() -> Iterator[Row]:
     frame = stream_frame()
     runs = [[process_usage("-c", code, frame) for code in (FIRST_FRAME, ONE_MODEL)] for _ in range(ROUNDS)]
     ours, theirs = map(min, zip(*runs, strict=True))
-    detail = f"{ours.seconds * 1e3:.0f} ms against {theirs.seconds * 1e3:.0f} ms"
+    detail = f"{duration(ours.seconds)} against {duration(theirs.seconds)}"
     yield Row("cold start / pydantic with one model", ours.seconds / theirs.seconds, 1.75, detail=detail)
     yield Row("cold start, peak memory", ours.megabytes, 40, "MB")
     with tempfile.TemporaryDirectory() as folder:
@@ -117,9 +120,7 @@ def rows() -> Iterator[Row]:
         ("provider snapshot", provider_snapshot(), 2.3),
     ):
         decode = partial(paseo_protocol.decode_daemon_frame, text)
-        yield ratio(
-            f"{name}, {len(text) / 1000:.1f} KB / json.loads", decode, partial(json.loads, text), target
-        )
+        yield ratio(f"{name}, {len(text):,} B / json.loads", decode, partial(json.loads, text), target)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,12 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 ROUNDS = 25
-_ROUND_SECONDS = 0.02
+"""For processes, which are timed one by one."""
+
+# On a shared machine, some of many short rounds run undisturbed, where no long one does.
+_ROUND_SECONDS = 0.0005
+_FEWEST_ROUNDS = 5
+_TOTAL_SECONDS = 3
 
 
 class Row(NamedTuple):
@@ -40,9 +45,17 @@ def ratio(name: str, work: Callable[[], object], baseline: Callable[[], object],
     while timers[1].timeit(calls) < _ROUND_SECONDS:
         calls *= 2
     gc.collect()
-    rounds = [[timer.timeit(calls) / calls for timer in timers] for _ in range(ROUNDS)]
+    rounds: list[list[float]] = []
+    deadline = time.process_time() + _TOTAL_SECONDS
+    while len(rounds) < _FEWEST_ROUNDS or time.process_time() < deadline:
+        rounds.append([timer.timeit(calls) / calls for timer in timers])
     ours, theirs = map(min, zip(*rounds, strict=True))
-    return Row(name, ours / theirs, target, detail=f"{ours * 1e6:,.1f} us against {theirs * 1e6:,.1f} us")
+    return Row(name, ours / theirs, target, detail=f"{duration(ours)} against {duration(theirs)}")
+
+
+def duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "us")
+    return f"{seconds * scale:.1f} {unit}"
 
 
 def process_usage(*arguments: str) -> Usage:
@@ -63,5 +76,5 @@ def report(rows: Iterable[Row]) -> int:
         met = row.value <= row.target
         missed |= not met
         figures = f"{row.value:6.2f} {row.unit:2}  target {row.target:5.2f}"
-        print(f"{row.name:40} {figures}  {'met' if met else 'MISSED':6}  {row.detail}", flush=True)
+        print(f"{row.name:42} {figures}  {'met' if met else 'MISSED':6}  {row.detail}", flush=True)
     return int(missed)
