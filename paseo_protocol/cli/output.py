@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -33,6 +34,7 @@ def run(program: str, command: Callable[[], object]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.setrecursionlimit(10_000)  # A few frames for each level of a schema, and chains of references.
+    gc.set_threshold(200_000)  # Schemas are many small objects that all live to the end.
     try:
         try:
             command()
