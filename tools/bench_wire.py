@@ -105,13 +105,14 @@ def provider_snapshot() -> str:
 def rows() -> Iterator[Row]:
     # Processes first: a child's peak memory is at least what its parent held when it started.
     frame = stream_frame()
-    runs = [[process_usage("-c", code, frame) for code in (FIRST_FRAME, ONE_MODEL)] for _ in range(ROUNDS)]
+    commands = [[sys.executable, "-c", code, frame] for code in (FIRST_FRAME, ONE_MODEL)]
+    runs = [list(map(process_usage, commands)) for _ in range(ROUNDS)]
     ours, theirs = map(min, zip(*runs, strict=True))
     detail = f"{duration(ours.seconds)} against {duration(theirs.seconds)}"
     yield Row("cold start / pydantic with one model", ours.seconds / theirs.seconds, 1.75, detail=detail)
     yield Row("cold start, peak memory", ours.megabytes, 40, "MB")
     with tempfile.TemporaryDirectory() as folder:
-        generation = process_usage("-m", "paseo_protocol.codegen", "--output", folder)
+        generation = process_usage([sys.executable, "-m", "paseo_protocol.codegen", "--output", folder])
     yield Row("generation, CPU", generation.seconds, 20, "s")
 
     for name, text, target in (

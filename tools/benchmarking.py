@@ -11,8 +11,11 @@ import subprocess
 import sys
 import time
 import timeit
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
+
+Command = Sequence[str | Path]
 
 ROUNDS = 25
 """For processes, which are timed one by one."""
@@ -58,9 +61,17 @@ def duration(seconds: float) -> str:
     return f"{seconds * scale:.1f} {unit}"
 
 
-def process_usage(*arguments: str) -> Usage:
-    """The CPU time and peak memory of a new Python process, its children included."""
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
+def process_ratio(name: str, work: Command, baseline: Command, target: float, rounds: int = 5) -> Row:
+    runs = [[process_usage(command).seconds for command in (work, baseline)] for _ in range(rounds)]
+    ours, theirs = map(min, zip(*runs, strict=True))
+    return Row(name, ours / theirs, target, detail=f"{duration(ours)} against {duration(theirs)}")
+
+
+def process_usage(command: Command) -> Usage:
+    """The CPU time and peak memory of a new process, its children included."""
+    # An installed package has its bytecode.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

@@ -98,7 +98,7 @@ class Document:
 
     @cached_property
     def lines(self) -> dict[Steps, int]:
-        return {(): 1, **dict(self._members())}
+        return {(): 1, **dict(self._members() if "\n" in self.text.rstrip() else ())}
 
     def _fragment(self, members: list[tuple[str, Json]]) -> Fragment:
         fragment = Fragment(members)

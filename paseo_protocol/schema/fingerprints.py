@@ -55,6 +55,9 @@ class Fingerprints:
             self._visit(shape)
         return self._known[shape]
 
+    def knows(self, *shapes: Shape) -> bool:
+        return all(shape in self._known for shape in shapes)
+
     def _visit(self, shape: Shape) -> int:
         """Tarjan's search for the shapes that contain each other. Gives the earliest open one reached."""
         index = earliest = len(self._open)
@@ -90,10 +93,14 @@ def _hash(label: str, links: list[tuple[str, str]]) -> str:
     return hashlib.sha256(json.dumps([label, sorted(links)] if links else label).encode()).hexdigest()[:32]
 
 
+def use_label(schema: Schema) -> str:
+    default = schema.notes.default
+    return f"{'lenient' * schema.lenient}|{'' if default is ABSENT else _text(default)}"
+
+
 def _use(key: str, schema: Schema) -> _Links:
     """What a place adds to its shape: leniency, a default and a second stage."""
-    default = schema.notes.default
-    label = f"{key}|{'lenient' * schema.lenient}|{'' if default is ABSENT else _text(default)}"
+    label = f"{key}|{use_label(schema)}"
     return [(label, schema.shape), *([(f"refine {label}", schema.refinements)] if schema.refinements else [])]
 
 

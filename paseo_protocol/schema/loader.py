@@ -116,7 +116,13 @@ class _Loader:
         tops = tops or [
             root for root in roots if _constrains(root) and root.place.document not in self.referred_to
         ]
-        return tops[0] if len(tops) == 1 else roots[0] if len(roots) == 1 else Fragment.at(roots[0].place)
+        if len(roots) == 1 or len(tops) != 1:
+            return roots[0] if len(roots) == 1 else Fragment.at(roots[0].place)
+        if (definition := self.by_place.get(tops[0].place)) is None:
+            return tops[0]
+        root = Fragment.at(definition.place, {"$ref": reference_to(str(definition.name))})
+        root.target = definition
+        return root
 
     def open(self, path: str) -> Fragment:
         if path not in self.roots:

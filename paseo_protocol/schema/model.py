@@ -48,7 +48,7 @@ class Schema:
         """`sites` are the schemas written for this use; `near` is the place to name if there are none."""
         self.sites = [_as_fragment(site, near) for site in sites if site is not True]
         self.place = self.sites[0].place if self.sites else near
-        self._within = within or _Parts((), frozenset(), None)
+        self._within = within or _NO_PARTS
 
     @classmethod
     def of(cls, fragment: Fragment) -> Schema:
@@ -64,6 +64,11 @@ class Schema:
     @cached_property
     def shape(self) -> Shape:
         return self._within.plus(self._written).shape(self.place)
+
+    @property
+    def sole_text(self) -> Fragment | None:
+        """The one written schema that says all about this use, if there is one."""
+        return self.sites[0] if len(self.sites) == 1 and self._within is _NO_PARTS else None
 
     @cached_property
     def notes(self) -> Notes:
@@ -365,6 +370,7 @@ class _Parts:
         return min(map(int, self._all(keyword)), default=None)
 
 
+_NO_PARTS = _Parts((), frozenset(), None)
 _LOWER = ("minimum", "exclusiveMinimum")
 _UPPER = ("maximum", "exclusiveMaximum")
 _GOES_WITH = {"if": ("then", "else"), "contains": ("minContains", "maxContains")}

@@ -1,0 +1,68 @@
+"""Time the gate: tools/run python tools/bench_gate.py OLD.json NEW.json [--peer PYTHON]
+
+OLD and NEW are two-sender protocols. PYTHON is an interpreter that has jsoncompat, which needs Python 3.12.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarking import Row, process_ratio, report
+
+COMPAT = [sys.executable, "-c", "from paseo_protocol.cli.compat import main; main()"]
+GENERATOR = [sys.executable, "-m", "paseo_protocol.codegen", "--check"]
+ROOTS = ("AppFrame", "DaemonFrame")
+JSONCOMPAT = f"""
+import json, sys, jsoncompat
+files = [json.load(open(file))["$defs"] for file in sys.argv[1:]]
+for root in {ROOTS}:
+    old, new = (json.dumps({{**definitions[root], "$defs": definitions}}) for definitions in files)
+    for role in ("serializer", "deserializer"):
+        jsoncompat.check_compat(old, new, role)
+"""
+
+
+def tenfold(file: Path, folder: Path) -> Path:
+    """Ten copies of each message and type. No two copies are alike, so nothing is saved by sharing."""
+    text = json.dumps(json.loads(file.read_bytes())["$defs"])
+    whole: dict[str, Any] = json.loads(text)
+    for copy in range(1, 10):
+        renamed = re.sub(r'("#/\$defs/[^"]+|"const": "[^"]*)', rf"\1_{copy}", text)
+        for name, schema in json.loads(renamed).items():
+            if name in ROOTS:
+                session_messages(whole[name]).extend(session_messages(schema))
+            else:
+                whole[f"{name}_{copy}"] = schema
+    larger = folder / file.name
+    larger.write_text(json.dumps({"$defs": whole}))
+    return larger
+
+
+def session_messages(root: dict[str, Any]) -> list[Any]:
+    envelope = next(branch for branch in root["oneOf"] if "message" in branch["properties"])
+    return envelope["properties"]["message"]["oneOf"]
+
+
+def rows(old: Path, new: Path, peer: str | None) -> Iterator[Row]:
+    diff = [*COMPAT, "diff", old, new]
+    if peer:
+        yield process_ratio("diff / jsoncompat", diff, [peer, "-c", JSONCOMPAT, old, new], 1 / 8)
+    with tempfile.TemporaryDirectory() as folder:
+        larger = [tenfold(file, Path(folder)) for file in (old, new)]
+        yield process_ratio("diff of ten times the protocol / of one", [*COMPAT, "diff", *larger], diff, 12)
+    yield process_ratio("check / the generator", [*COMPAT, "check"], GENERATOR, 2)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("old", type=Path)
+    parser.add_argument("new", type=Path)
+    parser.add_argument("--peer")
+    sys.exit(report(rows(**vars(parser.parse_args()))))
