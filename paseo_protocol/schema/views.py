@@ -11,7 +11,7 @@ from paseo_protocol.schema.bundle import Bundle
 from paseo_protocol.schema.documents import Fragment
 from paseo_protocol.schema.keywords import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, Raw, walk
 from paseo_protocol.schema.values import Json
-from paseo_protocol.versions import Version
+from paseo_protocol.versions import NEXT, Version
 
 Mark: TypeAlias = Version | Gate
 """What a view can depend on: whether a release is reached, or whether a gate is lacking."""
@@ -99,6 +99,11 @@ def marks_on(fragment: Fragment) -> Iterator[Mark]:
     yield from (Gate(sender, entry["gate"]) for entry in Notes(fragment).gated_history for sender in SENDERS)
 
 
+def oldest_first(entries: Iterable[Mapping[str, Json]]) -> list[Mapping[str, Json]]:
+    """History entries. A peer that lacks the gates of several is sent the oldest shape."""
+    return sorted(entries, key=lambda entry: version_in(entry, "until") or NEXT)
+
+
 def _reachable(
     tops: Iterable[Fragment], definitions: dict[str, Fragment], uses: dict[int, set[str]] | None = None
 ) -> set[str | None]:
@@ -151,12 +156,12 @@ class _View:
 
     def override(self, bare: Raw, what: str) -> Json:
         """What the history entry in force says about `required` or `schema`; None if there is none."""
-        entries = () if isinstance(bare, bool) else bare.get("x-history", ())
-        return next((entry[what] for entry in entries if what in entry and self.applies(entry)), None)
-
-    def applies(self, entry: Mapping[str, Json]) -> bool:
-        outlives = isinstance(entry.get("gate"), str) and entry["gate"] in self.lacking
-        return self.spans(entry, ("since", "" if outlives else "until"))
+        if isinstance(bare, bool) or "x-history" not in bare:
+            return None
+        outliving = oldest_first(e for e in Notes(bare).gated_history if e["gate"] in self.lacking)
+        entries = [entry for entry in outliving if self.spans(entry, ("since", ""))]
+        entries += [entry for entry in bare["x-history"] if self.spans(entry, ("since", "until"))]
+        return next((entry[what] for entry in entries if what in entry), None)
 
     def of(self, bare: Raw) -> Raw:
         if isinstance(bare, bool):

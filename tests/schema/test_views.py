@@ -4,9 +4,10 @@ import pytest
 from support import INTEGER, STRING, bundle, obj, protocol, ref, session, tagged
 
 from paseo_protocol.files import InputError
+from paseo_protocol.schema.annotations import Gate
 from paseo_protocol.schema.releases import Releases
 from paseo_protocol.schema.validation import READER
-from paseo_protocol.versions import Version, parse_release
+from paseo_protocol.versions import NEXT, Version, parse_release
 
 RELEASES = ("1.0.0", "2.0.0", "3.0.0", "next")
 TABLE = {"x-releases": [{"version": version, "date": "2026-01-01"} for version in RELEASES[:3]]}
@@ -57,3 +58,38 @@ def test_an_unknown_release_names_its_neighbours():
 def test_versions_are_in_semantic_order():
     written = ["0.9.2", "0.10.0-beta.2", "0.10.0-beta.10", "v0.10", "0.10.1", "next"]
     assert all(parse_release(older) < parse_release(newer) for older, newer in pairwise(written))
+
+
+def written_to(lacking, field, sender="daemon"):
+    """Which of a few values may be written in a field, to a peer that lacks these gates."""
+    message = tagged("m", v=field)
+    releases = Releases(bundle({**TABLE, **protocol([message], [message])}))
+    root = releases.view(NEXT, [Gate(sender, name) for name in lacking]).roots[sender]
+    return [value for value in ("a", "b", 1, None) if READER.accepts(root, session("m", v=value))]
+
+
+def test_a_gated_value_is_withheld_only_by_its_own_sender():
+    field = {"enum": ["a", "b"], "x-values": {"b": {"x-capability": "c"}}}
+    assert written_to(["c"], field) == ["a"]
+    assert written_to([], field) == written_to(["c"], field, "app") == ["a", "b"]
+
+
+def test_a_gated_field_is_its_fallback():
+    assert written_to(["c"], {**STRING, "x-capability": "c", "x-fallback": "b"}) == ["b"]
+
+
+def test_a_list_of_features_needs_them_all():
+    field = {"anyOf": [STRING, {**INTEGER, "x-feature": ["f", "g"]}]}
+    assert written_to(["g"], field, "app") == ["a", "b"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_peer_is_sent_the_oldest_shape_whose_gate_it_lacks(order):
+    history = [
+        {"until": "2.0.0", "schema": {"const": "a"}, "gate": "c"},
+        {"since": "2.0.0", "until": "3.0.0", "schema": STRING, "gate": "d"},
+    ]
+    field = {"type": ["string", "integer"], "x-history": history[::order]}
+    assert written_to([], field) == ["a", "b", 1]
+    assert written_to(["d"], field) == ["a", "b"]
+    assert written_to(["c", "d"], field) == ["a"]
