@@ -11,6 +11,7 @@ from typing import Any, Literal
 from paseo_protocol.files import InputError, did_you_mean, read_text
 from paseo_protocol.versions import Version
 
+FILE_NAMES = ("paseo-compat.toml", "pyproject.toml")
 SIZE_LIMIT = 2**20
 
 
@@ -46,7 +47,7 @@ def find_settings() -> Settings | None:
     """The settings in the working directory or the nearest folder above it, within the repository."""
     folder = Path()
     for absolute in (Path.cwd(), *Path.cwd().parents):
-        for name in ("paseo-compat.toml", "pyproject.toml"):
+        for name in FILE_NAMES:
             file = folder / name
             if file.is_file() and (settings := parse_settings(read_text(file, SIZE_LIMIT), file)):
                 return settings
@@ -89,6 +90,8 @@ def parse_toml(text: str, file: Path) -> dict[str, Any]:
 
 def _readers(root: Path) -> dict[str, Callable[[Any], Any]]:
     def path(value: Any) -> Path:
+        if not _text(value).strip():
+            raise ValueError('is empty; name a path ("." for this folder), or leave the setting out')
         return root / _text(value).replace("\\", "/")
 
     return {

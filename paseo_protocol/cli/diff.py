@@ -51,7 +51,9 @@ def diff(
     policy = _policy(settings, sender, app, daemon, each_def)
     findings = diff(open_side(old, settings), open_side(new, settings), policy)
     failing = FAILING if strict else FAILING - {Severity.NEEDS_GATE}
-    finish(Report(findings=findings, failing=failing, compared=[old]), format)
+    senders = policy.roots.senders
+    scope = {"sender": senders[0]} if len(senders) == 1 else {}
+    finish(Report(findings=findings, failing=failing, compared=[old], more_json=scope), format)
 
 
 def changelog(

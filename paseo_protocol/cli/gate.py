@@ -7,14 +7,14 @@ from datetime import date
 from functools import cached_property
 
 from paseo_protocol.cli.git import Commit, Repository
-from paseo_protocol.cli.sides import policy_of, schemas_at
+from paseo_protocol.cli.sides import policy_of, schemas_at, settings_at
 from paseo_protocol.compat import digests, waivers
 from paseo_protocol.compat.diff import diff
 from paseo_protocol.compat.findings import Finding, Severity
-from paseo_protocol.compat.render.wording import spans
+from paseo_protocol.compat.render.wording import counted, spans
 from paseo_protocol.compat.report import Outcome, not_set
 from paseo_protocol.compat.sides import Side
-from paseo_protocol.compat.window import require_old_enough, rewrites
+from paseo_protocol.compat.window import require_old_enough, rewrites, spare_dropped
 from paseo_protocol.files import InputError, read_text
 from paseo_protocol.schema.fingerprints import Fingerprints
 from paseo_protocol.schema.releases import Releases
@@ -62,9 +62,19 @@ class Gate:
                 raise InputError(f"{self.settings.file}: floor: {error}") from None
         return [Side(str(v), source, v) for v in source.versions if floor is None or v >= floor]
 
+    @cached_property
+    def dropped(self) -> list[Side]:
+        """The releases that the base supports and this change, by raising the floor, does not."""
+        then = self.commit and settings_at(self.commit, self.settings)
+        floor = self.settings.floor
+        if not self.base or self.base.releases is self.working or not then or floor is None:
+            return []
+        source = self.base.releases
+        return [Side(str(v), source, v) for v in source.versions if (then.floor or v) <= v < floor]
+
     @property
     def compared(self) -> list[str]:
-        return [side.label for side in (*self.released, self.base) if side]
+        return [side.label for side in (*self.dropped, *self.released, self.base) if side]
 
     def compatibility(self) -> Outcome:
         if not self.compared:
@@ -73,13 +83,17 @@ class Gate:
         new = Side("the working tree", self.working)
         # Schemas with a table of releases are held to purity as a whole, in a step of their own.
         policy = replace(policy_of(self.settings), purity=not self.working.versions)
-        findings = diff(self.base or new, new, policy, self.released, self.prints)
+        window = [*self.dropped, *self.released]
+        findings = diff(self.base or new, new, policy, window, self.prints)
+        if self.base and self.dropped:
+            inherited = diff(self.base, self.base, policy, self.dropped, self.prints)
+            findings = list(spare_dropped(findings, [side.label for side in self.dropped], inherited))
         if (file := self.settings.waivers) is not None:
             listed = waivers.parse_waivers(read_text(file, waivers.SIZE_LIMIT), file.as_posix())
             findings = waivers.apply_waivers(findings, listed, self.today)
-        labels = [side.label for side in self.released]
+        labels = [side.label for side in window]
         against = [self.base.label] if self.base else []
-        against += [f"{len(labels)} release{'s' * (len(labels) > 1)}, {spans(labels, labels)}"] * bool(labels)
+        against += [f"{counted(len(labels), 'release')}, {spans(labels, labels)}"] * bool(labels)
         return Outcome(findings, f"against {' and '.join(against)}")
 
     def history(self) -> Outcome:
@@ -92,8 +106,15 @@ class Gate:
             findings = digests.check_digests(self.working, stored, file.as_posix(), self.prints)
         if base is not None and base.releases is not self.working:
             places = list(rewrites(base.releases, self.working, policy_of(self.settings).roots, self.prints))
-            others = [finding for finding in findings if finding.rule != "past-rewritten"]
-            if file is not None and others == findings:
-                places = [replace(p, rule="past-amended", severity=Severity.NOTE, fix=None) for p in places]
-            findings = [*places, *others] if places else findings
-        return Outcome(findings, f"{len(self.working.versions)} released views")
+            # Where the digests agree with the working schemas, the past was corrected on purpose.
+            unamended = {finding.rule for finding in findings}
+            named = {place.rule for place in places}
+            findings = [
+                *(p if file is None or p.rule in unamended else _amended(p) for p in places),
+                *(finding for finding in findings if finding.rule not in named),
+            ]
+        return Outcome(findings, counted(len(self.working.versions), "released view"))
+
+
+def _amended(finding: Finding) -> Finding:
+    return replace(finding, rule="past-amended", severity=Severity.NOTE, fix=None)

@@ -13,7 +13,7 @@ from paseo_protocol.files import InputError
 from paseo_protocol.schema.loader import load_bundle
 from paseo_protocol.schema.releases import Releases
 from paseo_protocol.schema.roots import Roots
-from paseo_protocol.settings import SIZE_LIMIT, Settings, parse_settings
+from paseo_protocol.settings import FILE_NAMES, SIZE_LIMIT, Settings, parse_settings
 from paseo_protocol.versions import parse_release
 
 if TYPE_CHECKING:
@@ -70,13 +70,20 @@ def _from_git(named: str, settings: Settings | None) -> Releases:
 
 def schemas_at(commit: Commit, settings: Settings) -> Releases | None:
     """The project's schemas at a commit. Its own settings say where, since a change may move them."""
-    text = commit.text(settings.file, SIZE_LIMIT)
-    then = None
-    with suppress(InputError):  # The change under review may be the one that repairs them.
-        then = parse_settings(text, settings.file) if text else None
+    then = settings_at(commit, settings)
     for path in (then and then.schemas, settings.schemas):
         if path and _holds_schemas(commit, path):
             return Releases(load_bundle(path, commit))
+    return None
+
+
+def settings_at(commit: Commit, settings: Settings) -> Settings | None:
+    """A change may move the settings from one of their files to the other."""
+    for file in (settings.root / name for name in FILE_NAMES):
+        text = commit.text(file, SIZE_LIMIT)
+        with suppress(InputError):  # The change under review may be the one that repairs them.
+            if text and (then := parse_settings(text, file)):
+                return then
     return None
 
 

@@ -16,6 +16,7 @@ from paseo_protocol.compat.capabilities import audit_capabilities, read_decision
 from paseo_protocol.compat.findings import Finding, violation
 from paseo_protocol.compat.lint import lint_schemas
 from paseo_protocol.compat.purity import purity_findings
+from paseo_protocol.compat.render.wording import counted
 from paseo_protocol.compat.replay import Replay
 from paseo_protocol.compat.report import Outcome, Report, Step, not_set
 from paseo_protocol.files import InputError, read_text
@@ -69,8 +70,10 @@ def schemas_valid(settings: Settings, releases: Releases | None) -> Outcome:
     protocol = releases.reader
     findings = list(lint_schemas(protocol, settings.foreign_keywords))
     findings += purity_findings(protocol.bundle.fragments()) if releases.versions else ()
-    counts = f"{len(protocol.messages)} messages, {len(protocol.definitions)} definitions"
-    return Outcome(findings, f"{counts}, {len(releases.versions)} releases")
+    counts = (
+        f"{counted(len(protocol.messages), 'message')}, {counted(len(protocol.definitions), 'definition')}"
+    )
+    return Outcome(findings, f"{counts}, {counted(len(releases.versions), 'release')}")
 
 
 def generated_code(settings: Settings) -> Outcome:
@@ -106,7 +109,9 @@ def fixtures(folder: Path | None, setting: str, releases: Releases | None) -> Ou
         findings, codec = [violation("round-trip", f"The models are unusable: {error}", None, None)], None
     player = Replay(releases, codec)
     findings += [finding for file in files for finding in _replay_fixture(player, file)]
-    return Outcome(_once_each(findings), f"{player.frames:,} frames in {len(files)} recordings")
+    return Outcome(
+        _once_each(findings), f"{counted(player.frames, 'frame')} in {counted(len(files), 'recording')}"
+    )
 
 
 def _replay_fixture(player: Replay, file: Path) -> list[Finding]:
@@ -139,7 +144,8 @@ def _once_each(findings: list[Finding]) -> list[Finding]:
             firsts[id(finding)] = finding
         else:
             firsts.setdefault(
-                finding.summary, replace(finding, summary=f"{finding.summary} So do {repeats} more.")
+                finding.summary,
+                replace(finding, summary=f"{finding.summary} It recurs in {counted(repeats, 'more frame')}."),
             )
     return list(firsts.values())
 
@@ -157,5 +163,5 @@ def tags(settings: Settings, releases: Releases | None) -> Outcome:
     if not settings.sources:
         return not_set("sources")
     reading = read_sources(settings.sources, settings, wire_names(releases.reader) if releases else None)
-    detail = f"{len(reading.tags)} COMPAT tags; `paseo-compat scan` lists them by due date"
+    detail = f"{counted(len(reading.tags), 'COMPAT tag')}; `paseo-compat scan` lists them by due date"
     return Outcome(check_tags(reading, require_date=True), detail)

@@ -9,6 +9,8 @@ from paseo_protocol.compat.change import Age, Change, Policy
 from paseo_protocol.compat.diff import Fault, gather, require_roots
 from paseo_protocol.compat.findings import Finding, Severity
 from paseo_protocol.compat.inclusion.comparison import Comparison
+from paseo_protocol.compat.rules.blame import blame_any
+from paseo_protocol.compat.rules.definitions import lone_definitions
 from paseo_protocol.compat.rules.fields import object_pairs
 from paseo_protocol.compat.rules.messages import unknown_messages
 from paseo_protocol.compat.rules.parsing import cause_of
@@ -36,6 +38,9 @@ def changelog(old: Side, new: Side, roots: Roots, prints: Fingerprints | None = 
 
 
 def _only_in(age: Age, change: Change) -> Iterator[Cause]:
+    for name, schema in lone_definitions(change, age).items():
+        old, new = (schema.place, None) if age == "old" else (None, schema.place)
+        yield Cause(f"The definition {show(name)}.", new, old, message=name)
     for visit, message in unknown_messages(change, age):
         old, new = visit.flow.old_and_new(message.schema.shape.place, None)
         yield Cause(f"The message {show(message.type)}.", new, old, visit)
@@ -59,9 +64,9 @@ def _changed(change: Change) -> Iterator[Cause]:
         if visit.is_unknown_message:
             continue
         pair, flow = visit.route.pair, visit.flow
-        may = f"The {flow.sender or 'writer'} may {'now' if flow.writer == 'new' else 'no longer'}"
+        may = f"The sender may {'now' if flow.writer == 'new' else 'no longer'}"
         if isinstance(pair.writer, Anything) and not pair.is_clean():
-            yield Cause(f"{may} send any value.", visit.shapes[1].place, visit=visit)
+            yield Cause(f"{may} send any value.", blame_any(visit, change), visit=visit)
         for gap in pair.gaps:
             listed_as_a_field = gap.key is not None and not (gap.in_writer and gap.rule == "key-missing")
             if not listed_as_a_field:

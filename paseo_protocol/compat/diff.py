@@ -13,6 +13,7 @@ from paseo_protocol.compat.inclusion.witnesses import witnesses
 from paseo_protocol.compat.rules import RULES, Cause, Rule
 from paseo_protocol.compat.sides import Side
 from paseo_protocol.files import InputError, did_you_mean
+from paseo_protocol.schema.annotations import Sender
 from paseo_protocol.schema.fingerprints import Fingerprints
 from paseo_protocol.schema.roots import Roots, find
 from paseo_protocol.schema.shapes import Anything
@@ -33,17 +34,20 @@ def diff(
     """What `new` breaks in its base, and in the `released` sides, oldest first, which findings then name."""
     require_roots(base, new, policy.roots)
     comparison = Comparison(prints=prints)
-    unnamed = [] if released else list(filter(None, [base.without_the_unreleased()]))
+    # Only the base can say what is not released yet: a table that the change brings in vouches for nothing.
+    vouched = any(old.releases is base.releases for old in released)
+    unnamed = [] if vouched else list(filter(None, [base.without_the_unreleased()]))
     faults: dict[Hashable, Fault] = {}
-    for old in (base, *reversed(released), *unnamed)[base is new :]:
+    for old in (base, *unnamed, *reversed(released))[base is new :]:
         rules = [rule for rule in RULES.values() if rule.on_every_release or old is base]
         gather(faults, Change(old, new, policy, comparison), rules)
     findings = []
     for fault in faults.values():
         finding = _proved(fault)
         if released:
-            finding = replace(finding, releases=tuple(old.label for old in reversed(fault.sides)))
-        if (released or unnamed) and fault.rule.on_every_release and fault.sides == [base]:
+            labels = dict.fromkeys(old.label for old in reversed(fault.sides))
+            finding = replace(finding, releases=tuple(labels))
+        if (vouched or unnamed) and fault.rule.on_every_release and fault.sides == [base]:
             summary = f"{finding.summary} No release has the old shape."
             finding = replace(finding, severity=Severity.NOTE, summary=summary, fix=None)
         findings.append(finding)
@@ -57,23 +61,25 @@ class Fault:
     rule: Rule
     causes: list[Cause] = field(default_factory=list)
     sides: list[Side] = field(default_factory=list)
+    senders: set[Sender | None] = field(default_factory=set)
 
     def finding(self, shown: Cause | None = None) -> Finding:
         cause = shown or self.nearest()[0]
         visit, flow = cause.visit, cause.visit.flow if cause.visit else None
         place = cause.new or (visit.shapes[1].place if visit else cause.old)
-        messages = sorted({name for other in self.causes if other.visit for name in other.visit.messages})
+        messages = sorted({name for other in self.causes for name in other.messages})
+        by_both = len(self.senders) > 1
         steps = [*visit.route.steps, *[cause.key or ""] * (cause.key is not None)] if visit else None
         return Finding(
             rule=self.rule.id,
             severity=self.rule.severity,
-            summary=cause.summary,
+            summary=_for_either_sender(cause) if by_both else cause.summary,
             fix=(self.rule.fix_for_old_writer if flow and flow.writer == "old" else None) or self.rule.fix,
             file=place.file if place else None,
             line=place.line if place else None,
-            sender=flow.sender if flow else cause.sender,
+            sender=None if by_both else cause.sent_by,
             writer=flow.writer if flow else None,
-            message=visit.messages[0] if visit and visit.messages else cause.message,
+            message=next(iter(cause.messages), None),
             messages=tuple(messages),
             path=None if steps is None else pointer(steps),
         )
@@ -90,17 +96,26 @@ def gather(faults: dict[Hashable, Fault], change: Change, rules: Iterable[Rule])
     for rule, cause in sightings:
         if rule.severity is Severity.VIOLATION and cause.old and _old_element(cause) in broken:
             continue
-        flow = cause.visit.flow if cause.visit else None
-        key = (rule.id, cause.summary, flow.sender if flow else cause.sender, cause.new or cause.old)
+        # One root is compared for each sender if it has gates. What they do not affect is still one fault.
+        said = (cause.summary, cause.sent_by) if change.has_two_senders else _for_either_sender(cause)
+        key = (rule.id, said, cause.new or cause.old)
         fault = faults.get(key) or faults.setdefault(key, Fault(rule))
+        fault.senders.add(cause.sent_by)
         if change.old not in fault.sides[-1:]:
             fault.sides.append(change.old)
         if len(fault.sides) == 1:
             fault.causes.append(cause)
 
 
+def _for_either_sender(cause: Cause) -> str:
+    if cause.visit is None:
+        return cause.summary
+    flow, either = cause.visit.flow, replace(cause.visit.flow, sender=None)
+    return cause.summary.replace(flow.who_writes, either.who_writes).replace(flow.who_reads, either.who_reads)
+
+
 def _old_element(cause: Cause) -> Hashable:
-    return cause.visit and cause.visit.flow.sender, cause.old, cause.key
+    return cause.sent_by, cause.old, cause.key
 
 
 def _proved(fault: Fault) -> Finding:

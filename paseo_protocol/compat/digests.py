@@ -81,7 +81,8 @@ def check_digests(
             [version for version, now in current.items() if stored.get(version, now) != now],
             "past-rewritten",
             "The schemas no longer say what was released as {}.",
-            f"A forgotten `x-since: next` is the usual cause. To correct history on purpose, run {_AMEND}.",
+            "A forgotten `x-since: next` is the usual cause; `check --against` a commit from before the "
+            f"change names the line. To correct history on purpose, run {_AMEND}.",
         ),
         *about(
             [version for version in current if version not in stored],

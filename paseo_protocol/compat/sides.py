@@ -10,6 +10,7 @@ from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.protocol import Protocol
 from paseo_protocol.schema.releases import Releases
 from paseo_protocol.schema.shapes import Object, leaves
+from paseo_protocol.schema.views import marks_on
 from paseo_protocol.versions import NEXT, Version
 
 _HOLDERS: dict[Sender, str] = {"daemon": "capabilities", "app": "features"}
@@ -39,16 +40,26 @@ class Side:
 
     @cached_property
     def gates_used(self) -> list[Gate]:
-        return sorted(mark for mark in self.releases.history.marks if isinstance(mark, Gate))
+        """A history entry does not say whose its gate is, so a declared name settles that."""
+        marked = sorted(mark for mark in self.releases.history.marks if isinstance(mark, Gate))
+        reader = self.releases.reader
+        declared = {
+            Gate(sender, name)
+            for sender in (_HOLDERS if marked else ())
+            for name in _declared(reader, sender) or _fields_under(reader, _HOLDERS[sender])
+        }
+        names = {gate.name for gate in declared}
+        return [gate for gate in marked if gate in declared or gate.name not in names]
 
     @cached_property
     def gates_known(self) -> set[Gate]:
         """Those declared with `x-declares`; failing that, those used, and the keys of the usual objects."""
         reader, known = self.releases.reader, set[Gate]()
         for sender, holder in _HOLDERS.items():
-            declared = reader.capabilities if sender == "daemon" else reader.features
+            declared = _declared(reader, sender)
             if not declared:
-                known |= {gate for gate in self.gates_used if gate.sender == sender and self.release == NEXT}
+                marks = (mark for fragment in self.reads.bundle.annotated for mark in marks_on(fragment))
+                known |= {mark for mark in marks if isinstance(mark, Gate) and mark.sender == sender}
                 declared = _fields_under(self.reads, holder)
             known |= {Gate(sender, name) for name, flag in declared.items() if flag.notes.spans(self.release)}
         return known
@@ -56,6 +67,10 @@ class Side:
     def without_the_unreleased(self) -> Side | None:
         """This side before all that is marked `next`, if anything is."""
         return replace(self, release=_ANY_RELEASE) if NEXT in self.releases.history.marks else None
+
+
+def _declared(protocol: Protocol, sender: Sender) -> dict[str, Schema]:
+    return protocol.capabilities if sender == "daemon" else protocol.features
 
 
 def _fields_under(protocol: Protocol, key: str) -> dict[str, Schema]:

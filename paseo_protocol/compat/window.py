@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from datetime import date
 
 from paseo_protocol.compat.changelog import changelog
 from paseo_protocol.compat.digests import digests_of
-from paseo_protocol.compat.findings import Finding, Severity
+from paseo_protocol.compat.findings import Finding, Severity, violation
+from paseo_protocol.compat.render.wording import spans
 from paseo_protocol.compat.sides import Side
 from paseo_protocol.schema.fingerprints import Fingerprints
 from paseo_protocol.schema.releases import Releases
@@ -17,6 +18,7 @@ from paseo_protocol.versions import Version
 
 SUPPORTED_MONTHS = 6
 
+_AMEND = "To correct history on purpose, run `paseo-compat release --amend`."
 _FIXES = {
     "added": "Mark it `x-since: next`.",
     "removed": "Keep it, marked `x-until: next`.",
@@ -41,20 +43,50 @@ def require_old_enough(floor: Version, dates: dict[Version, date], today: date) 
         )
 
 
+def spare_dropped(
+    findings: Iterable[Finding], dropped: Collection[str], inherited: Iterable[Finding]
+) -> Iterator[Finding]:
+    """A change that raises the floor answers to the `dropped` releases, but not for what it `inherited`."""
+    known = {_gist(finding): finding.releases for finding in inherited}
+    for finding in findings:
+        left = tuple(release for release in finding.releases if release not in known.get(_gist(finding), ()))
+        if left and finding.fix and all(release in dropped for release in left):
+            fix = f"{finding.fix} Or raise the floor first, in a change of its own."
+            yield replace(finding, releases=left, fix=fix)
+        elif left:
+            yield replace(finding, releases=left)
+
+
+def _gist(finding: Finding) -> Hashable:
+    return finding.rule, finding.summary, finding.sender, finding.message, finding.path
+
+
 def rewrites(base: Releases, working: Releases, roots: Roots, prints: Fingerprints) -> Iterator[Finding]:
     """Each place where `working` tells the story of a release differently from `base`."""
     before, now = digests_of(base, prints), digests_of(working, prints)
+    known = list(map(str, before))
+    table = working.bundle.release_table or working.bundle.root.place
+    if removed := tuple(str(version) for version in before if version not in now):
+        summary = f"The table of releases no longer lists {spans(removed, known)}."
+        fix = "Restore it under `x-releases`; to end support, raise `floor`."
+        yield replace(violation("release-removed", summary, fix, table.file, table.line), releases=removed)
     rewritten = [version for version in before if now.get(version, before[version]) != before[version]]
     if not rewritten:
         return
-    old, new = (Side(str(rewritten[-1]), releases, rewritten[-1]) for releases in (base, working))
-    for entry in changelog(old, new, roots, prints):
+    names = tuple(map(str, rewritten))
+    summary = f"This changes what was released as {spans(names, known)}."
+    old, new = (Side(names[-1], releases, rewritten[-1]) for releases in (base, working))
+    entries = changelog(old, new, roots, prints)
+    for entry in entries:
         yield replace(
             entry,
             rule="past-rewritten",
             severity=Severity.VIOLATION,
-            summary=f"This rewrites release {old.label}. {entry.rule.title()}: {entry.summary}",
-            fix=f"{_FIXES[entry.rule]} To correct history on purpose, run `paseo-compat release --amend`.",
+            summary=f"{summary} {entry.rule.title()}: {entry.summary[0].lower()}{entry.summary[1:]}",
+            fix=f"{_FIXES[entry.rule]} {_AMEND}",
             writer=None,
-            releases=tuple(map(str, rewritten)),
+            releases=names,
         )
+    if not entries:  # What is read has changed, as when an object is closed, but not what is sent.
+        fix = f"Keep the old shape under `x-history`. {_AMEND}"
+        yield replace(violation("past-rewritten", summary, fix, table.file, table.line), releases=names)

@@ -73,4 +73,4 @@ def test_the_comment_answers_both_questions_with_a_table():
 def test_a_long_comment_stays_within_githubs_limit():
     output = render(Report(findings=[finding(summary="x" * 500)] * 500), Format.MARKDOWN)
     assert len(output) < 65_536
-    assert output.endswith("more are in the output of `--format text`.")
+    assert output.endswith("more are in the output of `--format json`.")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from paseo_protocol.compat.render.wording import SCOPE, details, level, printable
+from paseo_protocol.compat.findings import Finding, Severity
+from paseo_protocol.compat.render.wording import details, level, printable, verdict
 from paseo_protocol.compat.report import Report
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
@@ -11,7 +12,7 @@ _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 def render(report: Report) -> str:
     lines = []
-    for finding in report.ranked:
+    for finding in (finding for finding in report.ranked if not _is_history(finding, report)):
         stated = {"file": finding.file, "line": finding.line, "title": f"{finding.severity} [{finding.rule}]"}
         properties = ",".join(
             f"{k}={printable(str(v)).translate(_IN_PROPERTY)}" for k, v in stated.items() if v
@@ -19,5 +20,11 @@ def render(report: Report) -> str:
         body = [printable(finding.summary), *(f"{k}: {v}" for k, v in details(finding, report).items())]
         command = level(finding, report).replace("note", "notice")
         lines.append(f"::{command} {properties}::" + "\n".join(body).translate(_IN_MESSAGE))
-    lines.append(f"{'Failed' if report.failed else 'Passed'}: {report.tally}.")
-    return "\n".join([*lines, SCOPE] if report.compared else lines)
+    return "\n".join([*lines, *verdict(report)])
+
+
+def _is_history(finding: Finding, report: Report) -> bool:
+    """A note on released sides alone would show on every pull request, and use up GitHub's ten notices."""
+    on_releases = finding.writer is not None and bool(finding.releases)
+    on_base = any(base in finding.releases for base in report.compared[-1:])
+    return finding.severity is Severity.NOTE and on_releases and not on_base

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from itertools import groupby
 
-from paseo_protocol.compat.findings import Finding, Severity
-from paseo_protocol.compat.render.wording import SCOPE, details, location, printable, spans
+from paseo_protocol.compat.findings import NO_WITNESS, Finding, Severity
+from paseo_protocol.compat.render.wording import SCOPE, details, location, printable, spans, tally
 from paseo_protocol.compat.report import Report
 
 _DIRECTIONS = {
@@ -24,21 +25,28 @@ _COMMENT_BUDGET = 60_000  # GitHub refuses a comment of more than 65,536 charact
 
 
 def render(report: Report) -> str:
-    blocks = [f"## paseo-compat {'failed' if report.failed else 'passed'}: {report.tally}"]
+    blocks = [f"## paseo-compat {'failed' if report.failed else 'passed'}: {tally(report)}"]
     if report.compared:
         blocks += [_answers(report), _releases(report), SCOPE]
     if report.steps:
         rows = [[step.name, step.status, escape(step.detail)] for step in report.steps]
         blocks.append(table(["Step", "Result", "Detail"], rows))
-    room = _COMMENT_BUDGET - sum(map(len, blocks))
-    for index, finding in enumerate(report.ranked):
+    blocks += _fitting([finding for finding in report.ranked if not finding.waived], report, blocks)
+    if waived := [finding for finding in report.ranked if finding.waived]:
+        folded = _fitting(waived, report, blocks)
+        blocks += [f"<details><summary>{len(waived)} waived</summary>", *folded, "</details>"]
+    return "\n\n".join(blocks)
+
+
+def _fitting(findings: list[Finding], report: Report, above: list[str]) -> Iterator[str]:
+    room = _COMMENT_BUDGET - sum(len(block) + 2 for block in above)
+    for index, finding in enumerate(findings):
         block = _finding(finding, report)
         room -= len(block) + 2
         if room < 0:
-            blocks.append(f"{len(report.findings) - index} more are in the output of `--format text`.")
-            break
-        blocks.append(block)
-    return "\n\n".join(blocks)
+            yield f"{len(findings) - index} more are in the output of `--format json`."
+            return
+        yield block
 
 
 def escape(text: str) -> str:
@@ -68,6 +76,10 @@ def _answers(report: Report) -> str:
             answer = "Not proved: see below."
         elif Severity.NEEDS_GATE in found:
             answer = "Not for a new message below, which needs a gate."
+        elif Severity.VIOLATION in found:
+            answer = "Not as before: every frame parses, but a violation below changes what one means."
+        elif sender := report.more_json.get("sender"):
+            answer = f"Yes for all that the {sender} sends{', waivers aside' * waived}; no more was compared."
         else:
             answer = f"Yes: each side parses all that the other may send it{', waivers aside' * waived}."
         lines.append(f"- **{question}** {answer}")
@@ -75,13 +87,17 @@ def _answers(report: Report) -> str:
 
 
 def _releases(report: Report) -> str:
+    ways = {
+        way: title for way, title in _DIRECTIONS.items() if report.more_json.get("sender") in (way[0], None)
+    }
+
     def verdicts(release: str) -> list[str]:
         against = [f for f in report.findings if release in f.releases or not f.releases]
-        return [_verdict([f for f in against if _goes(f, way)]) for way in _DIRECTIONS]
+        return [_verdict([f for f in against if _goes(f, way)]) for way in ways]
 
     runs = groupby(report.compared, verdicts)
     rows = [[escape(spans(list(releases), report.compared)), *cells] for cells, releases in runs]
-    return table(["Release", *_DIRECTIONS.values()], rows)
+    return table(["Release", *ways.values()], rows)
 
 
 def _goes(finding: Finding, direction: tuple[str, str]) -> bool:
@@ -93,6 +109,8 @@ def _verdict(findings: list[Finding]) -> str:
     for severity, verdict in _VERDICTS.items():
         if any(finding.severity is severity for finding in findings):
             return f"**{verdict}**"
+    if any(not finding.waived and finding.witness is not NO_WITNESS for finding in findings):
+        return "unreleased parts differ"
     return "waived" if any(finding.waived for finding in findings) else "parses"
 
 

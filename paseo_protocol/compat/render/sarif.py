@@ -33,6 +33,8 @@ def _result(finding: Finding, report: Report) -> dict[str, Any]:
         "message": {"text": "\n".join(body).translate(_LITERAL)},
         "properties": finding.to_json(),
     }
+    if finding.waived:
+        result["suppressions"] = [{"kind": "external", "justification": finding.waived}]
     if finding.file:
         file = Path(finding.file)
         uri = file.as_uri() if file.is_absolute() else quote(finding.file, errors="surrogateescape")

@@ -1,8 +1,8 @@
-"""For a terminal or a log."""
+"""For a terminal or a log. Waived findings are only counted."""
 
 from __future__ import annotations
 
-from paseo_protocol.compat.render.wording import SCOPE, details, location, printable
+from paseo_protocol.compat.render.wording import details, location, printable, verdict
 from paseo_protocol.compat.report import Report
 
 _MARKS = {"passed": "ok", "failed": "FAILED", "skipped": "skipped"}
@@ -10,7 +10,7 @@ _MARKS = {"passed": "ok", "failed": "FAILED", "skipped": "skipped"}
 
 def render(report: Report) -> str:
     blocks = []
-    for finding in report.ranked:
+    for finding in (finding for finding in report.ranked if not finding.waived):
         where = location(finding)
         lines = [printable(f"{where + ': ' if where else ''}{finding.severity} [{finding.rule}]")]
         lines.append(f"  {printable(finding.summary)}")
@@ -18,6 +18,5 @@ def render(report: Report) -> str:
         blocks.append(lines)
     width = max((len(step.name) for step in report.steps), default=0)
     blocks.append([printable(f"{_MARKS[s.status]:<8}{s.name:<{width}}  {s.detail}") for s in report.steps])
-    verdict = f"{'Failed' if report.failed else 'Passed'}: {report.tally}."
-    blocks.append([verdict, SCOPE] if report.compared else [verdict])
+    blocks.append(verdict(report))
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)

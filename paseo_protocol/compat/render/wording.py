@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from paseo_protocol.compat.findings import NO_WITNESS, Finding, Severity
 from paseo_protocol.compat.report import Report
@@ -12,12 +13,28 @@ from paseo_protocol.compat.report import Report
 SCOPE = "This covers parsing, not behaviour: a duty that moves between app and daemon still needs a gate."
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_RELEASE = re.compile(r"\d+(\.\d+)*(-[\w.-]+)?")
 _MESSAGES_SHOWN = 4
 
 
 def printable(text: str) -> str:
     """One line with nothing that a terminal would obey. The escapes are JSON's, so a witness stays valid."""
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def tally(report: Report) -> str:
+    """The findings by severity, with the waived ones counted apart."""
+    standing = [finding for finding in report.findings if not finding.waived]
+    waived = len(report.findings) - len(standing)
+    return replace(report, findings=standing).tally + f", {waived} waived" * bool(waived)
+
+
+def verdict(report: Report) -> list[str]:
+    return [f"{'Failed' if report.failed else 'Passed'}: {tally(report)}.", *[SCOPE] * bool(report.compared)]
 
 
 def location(finding: Finding) -> str | None:
@@ -47,8 +64,8 @@ def details(finding: Finding, report: Report) -> dict[str, str]:
 
 
 def spans(releases: Sequence[str], among: Sequence[str]) -> str:
-    """Releases with neighbours joined: `0.1.100 to 0.2.5, 0.4.0`."""
-    position = {release: index for index, release in enumerate(among)}
+    """Releases with neighbours joined: `0.1.100 to 0.2.5, 0.4.0`. A git ref or a file stands by itself."""
+    position = {release: index for index, release in enumerate(among) if _RELEASE.fullmatch(release)}
     runs: list[list[str]] = []
     for release in releases:
         if runs and release in position and position.get(runs[-1][-1]) == position[release] - 1:

@@ -4,7 +4,7 @@ To add one, write a function under `@rule` in one of these modules, put an old a
 `tests/compat/rules/<id>/`, and add a row to `docs/rules.md`. A test fails until all three are there.
 """
 
-from paseo_protocol.compat.rules import fields, gates, messages, parsing, purity
+from paseo_protocol.compat.rules import definitions, fields, gates, messages, parsing, purity
 from paseo_protocol.compat.rules.registry import RULES, Cause, Rule
 
-__all__ = ["RULES", "Cause", "Rule", "fields", "gates", "messages", "parsing", "purity"]
+__all__ = ["RULES", "Cause", "Rule", "definitions", "fields", "gates", "messages", "parsing", "purity"]

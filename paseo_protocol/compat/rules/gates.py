@@ -25,8 +25,18 @@ def gated(change: Change) -> Iterator[Cause]:
         subject = show(message) if message else ".".join(fragment.place.names) or "This"
         values = fragment.get("x-values", {})
         parts = {subject: fragment} | {f"The value {show(key)} of {subject}": values[key] for key in values}
-        for what, written in parts.items():
-            gates = [Gate(sender, name) for sender in senders for name in Notes(written).gates(sender)]
-            for gate in filter(unknown.__contains__, gates):
+        behind = [
+            (what, Gate(sender, name))
+            for what, written in parts.items()
+            for sender in senders
+            for name in Notes(written).gates(sender)
+        ]
+        behind += [
+            (f"The new shape of {subject}", Gate(sender, entry["gate"]))
+            for entry in Notes(fragment).gated_history
+            for sender in senders
+        ]
+        for what, gate in behind:
+            if gate in unknown:
                 summary = f"{what} is behind {gate}, which the old side does not know."
                 yield Cause(summary, fragment.place, sender=gate.sender, message=message)

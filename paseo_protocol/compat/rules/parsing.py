@@ -7,12 +7,12 @@ from functools import partial
 
 from paseo_protocol.compat.change import Change, Visit
 from paseo_protocol.compat.findings import Severity
-from paseo_protocol.compat.inclusion.graph import ANY_ITEM, Gap
+from paseo_protocol.compat.inclusion.graph import Gap
+from paseo_protocol.compat.rules.blame import blame, blame_any
 from paseo_protocol.compat.rules.registry import Cause, Evidence, rule
-from paseo_protocol.schema.documents import Place
-from paseo_protocol.schema.shapes import Anything, Array, Object, Shape
+from paseo_protocol.schema.shapes import Anything
 
-_GATE = "put it behind a capability or feature that is new (C1.5)"
+_GATE = "gate it with an `x-capability` (daemon) or `x-feature` (app) that no release knows (C1.5)"
 _KEEP_SENDING = "Send only what the old schema allows. To send more, add an optional field beside this one."
 _KEEP_READING = "Keep reading what old releases send (C1.3, C1.4), and enforce the rest after parsing."
 
@@ -26,7 +26,7 @@ _FIXES = {
         "Keep the field, marked `x-until: next` (C1.4).",
     ),
     "value-unknown": (
-        f"Mark the value `x-since: next` under `x-values`, and {_GATE}.",
+        f"Under `x-values`, mark a new value `x-since: next` and {_GATE}.",
         "Keep reading the old values; mark those no longer sent `x-until: next` under `x-values` (C1.4).",
     ),
     "branch-unknown": (
@@ -70,9 +70,9 @@ def any_value(change: Change) -> Iterator[Cause]:
         if isinstance(visit.route.pair.writer, Anything) and not visit.route.caught:
             routes = [route for route in visit.route.onward() if not route.caught]
             if evidence := [Evidence(gap, route) for route in routes for gap in route.pair.gaps]:
-                flow, (old, new) = visit.flow, visit.shapes
+                flow, old = visit.flow, visit.shapes[0]
                 summary = f"The {flow.who_writes} may send any value, and the {flow.who_reads} refuses some."
-                yield Cause(summary, _use(visit) or new.place, old.place, visit, evidence=evidence)
+                yield Cause(summary, blame_any(visit, change), old.place, visit, evidence=evidence)
 
 
 @rule(
@@ -118,34 +118,5 @@ def _is_addition(visit: Visit, gap: Gap) -> bool:
 
 
 def cause_of(gap: Gap, visit: Visit, change: Change, summary: str) -> Cause:
-    old, new = visit.flow.old_and_new(gap.in_writer, gap.in_reader)
-    if gap.key is None and _is_another_type(change, *visit.shapes):
-        new = _use(visit) or new
+    old, new = blame(gap, visit, change)
     return Cause(summary, new, old, visit, gap.key, [Evidence(gap, visit.route)])
-
-
-def _is_another_type(change: Change, old: Shape, new: Shape) -> bool:
-    """Whether a field was pointed at another type, rather than its type being edited."""
-    if old.name == new.name or new.name is None:
-        return False
-    prints = change.comparison.prints
-    unedited = [
-        (old, change.new.reads.definitions.get(old.name or "")),
-        (new, change.old.reads.definitions.get(new.name)),
-    ]
-    return old.name is None or any(
-        twin is not None and prints.of_shape(twin.shape) == prints.of_shape(shape) for shape, twin in unedited
-    )
-
-
-def _use(visit: Visit) -> Place | None:
-    """Where the new side declares the field or the items that the visit is about."""
-    link, before = visit.route.link, visit.route.before
-    if link is None or link.step is None or before is None:
-        return None
-    match visit._replace(route=before).shapes[1]:
-        case Object() as holder:
-            return holder.members(link.step)[0].place
-        case Array() as holder:
-            return (holder.items if link.step == ANY_ITEM else holder.item(int(link.step))).place
-    return None

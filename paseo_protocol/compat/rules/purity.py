@@ -11,6 +11,9 @@ from paseo_protocol.compat.findings import Severity
 from paseo_protocol.compat.purity import CHECKS, Impurity
 from paseo_protocol.compat.rules.registry import Cause, rule
 from paseo_protocol.compat.sides import Side
+from paseo_protocol.schema.bundle import Bundle
+from paseo_protocol.schema.documents import Fragment
+from paseo_protocol.schema.keywords import walk
 from paseo_protocol.schema.model import Schema
 
 
@@ -25,9 +28,10 @@ def _introduced(id: str, change: Change) -> Iterator[Cause]:
         return tuple(impurity.fragment.place.names[-1:])
 
     # A definition that is written out where it is used is still the one impurity.
-    shared = {(i.what, meaning(i)) for i in old if i.fragment.name}
+    definitions = [i for i in old if i.fragment.name]
     # Parts move and are renamed, so old and new are matched up by ever looser likenesses.
     likenesses: list[Callable[[Impurity], Hashable]] = [
+        lambda i: (name(i), repr(i.fragment)),
         lambda i: (name(i), meaning(i)),
         meaning,
         name,
@@ -35,15 +39,53 @@ def _introduced(id: str, change: Change) -> Iterator[Cause]:
     ]
     for likeness in likenesses:
         old, new = _unmatched(old, new, likeness), _unmatched(new, old, likeness)
+    shared = {(i.what, meaning(i)) for i in definitions if new}
     for impurity in new:
         if (impurity.what, meaning(impurity)) not in shared:
-            yield Cause(impurity.summary, impurity.fragment.place)
+            yield from _where_sent(impurity, change)
+
+
+def _where_sent(impurity: Impurity, change: Change) -> Iterator[Cause]:
+    """A sighting for each message that holds it. What no frame holds is no wire schema."""
+    roots, protocol = change.policy.roots, change.policy.roots.of(change.new.reads)
+    holding = _holders(impurity.fragment, protocol.bundle)
+
+    def holds(schema: Schema) -> bool:
+        parts = (part for site in schema.sites for part in walk(site))
+        return any(
+            p is impurity.fragment or (p.target is not None and p.target.name in holding) for p in parts
+        )
+
+    if roots.each_definition:
+        names = [name for name in protocol.definitions if name in holding]
+    elif any(holds(root) for sender, root in protocol.roots.items() if sender in roots.senders):
+        names = [m.type for m in protocol.messages if m.sender in roots.senders and holds(m.schema)]
+    else:
+        return
+    for name in names or [""]:
+        yield Cause(impurity.summary, impurity.fragment.place, message=name or None)
+
+
+def _holders(fragment: Fragment, bundle: Bundle) -> set[str | None]:
+    """The definitions that have it in them, or refer to one that has."""
+    users: dict[str | None, list[str]] = {}
+    pending: list[str] = []
+    for name, definition in bundle.definitions.items():
+        for part in walk(definition):
+            pending += [name] * (part is fragment)
+            if part.target is not None:
+                users.setdefault(part.target.name, []).append(name)
+    found = set[str | None]()
+    while pending:
+        found.add(name := pending.pop())
+        pending += users.pop(name, ())
+    return found
 
 
 def _impurities(id: str, side: Side) -> list[Impurity]:
-    found = (impurity for fragment in side.reads.bundle.fragments() for impurity in CHECKS[id].find(fragment))
     # With constant tags, `oneOf` is how plain JSON Schema spells a discriminated union.
-    return [i for i in found if not (id == "union-undiscriminated" and "oneOf" in i.fragment)]
+    parts = (p for p in side.reads.bundle.fragments() if not (id == "union-undiscriminated" and "oneOf" in p))
+    return [impurity for part in parts for impurity in CHECKS[id].find(part)]
 
 
 def _unmatched(

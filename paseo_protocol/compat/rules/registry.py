@@ -34,6 +34,14 @@ class Cause:
     message: str | None = None
     """With `sender`: for a cause that has no visit."""
 
+    @property
+    def sent_by(self) -> Sender | None:
+        return self.visit.flow.sender if self.visit else self.sender
+
+    @property
+    def messages(self) -> tuple[str, ...]:
+        return self.visit.messages if self.visit else (self.message,) if self.message else ()
+
 
 Check: TypeAlias = Callable[[Change], Iterable[Cause]]
 

@@ -1,0 +1,118 @@
+"""Which edit a gap comes from. A finding points there, and sightings of one edit are one finding.
+
+A gap lies in a type, and usually that type was edited. But the edit may be at a use of it instead: a field
+that now names another type, or a union that lists one more. Each such use is a fault of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from paseo_protocol.compat.change import Change, Visit
+from paseo_protocol.compat.inclusion.graph import ANY_ITEM, Gap
+from paseo_protocol.schema.documents import Place
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.shapes import Array, Object, Shape, Union, leaves
+
+_WHOLE_BRANCH = ("branch-unknown", "type-mismatch")
+
+
+def blame(gap: Gap, visit: Visit, change: Change) -> tuple[Place | None, Place | None]:
+    """The place in the old side and in the new."""
+    old, new = visit.flow.old_and_new(gap.in_writer, gap.in_reader)
+    if use := _pointed_elsewhere(visit, change, whole_value=gap.key is None):
+        return old, use.place
+    if gap.rule in _WHOLE_BRANCH and (branch := _lone_branch(gap, visit, change)):
+        return visit.flow.old_and_new(branch.place, None)
+    return old, new
+
+
+def blame_any(visit: Visit, change: Change) -> Place:
+    """The place in the new side, where one side says nothing about a value and so has no named shape."""
+    old, new = _uses(visit)
+    if old and new and old.name == new.name and new.name in change.new.reads.definitions:
+        return change.new.reads.definitions[new.name].place
+    return (new or visit.shapes[1]).place
+
+
+def _pointed_elsewhere(visit: Visit, change: Change, *, whole_value: bool) -> Schema | None:
+    """The nearest use, on the way up to a shared type, that names another type than it did."""
+    for at in _outwards(visit):
+        old, new = at.shapes
+        use = _uses(at)[1]
+        if new.name is not None and new.name != old.name:
+            # An object that is given a name is still that object, so only a gap in the whole value counts.
+            newly_named = whole_value and use and at.route is visit.route and old.name is None
+            if newly_named or _is_unedited(old, change) or _is_unedited(new, change):
+                return use or _branch_for(at)
+        if new.name is not None:
+            break
+    return None
+
+
+def _is_unedited(shape: Shape, change: Change) -> bool:
+    old, new = (side.reads.definitions.get(shape.name or "") for side in (change.old, change.new))
+    return bool(old and new and change.comparison.prints.of(old) == change.comparison.prints.of(new))
+
+
+def _lone_branch(gap: Gap, visit: Visit, change: Change) -> Schema | None:
+    """The widest branch around the gap that the writer's union lists and the reader's does not."""
+    pair = next((at.route.pair for at in _same_value(visit) if isinstance(at.route.pair.writer, Union)), None)
+    if pair is None:
+        return None
+    gaps = [*pair.gaps, *(inner for link in pair.links for inner in link.pair.gaps)]
+    refused = {other.in_writer for other in gaps if other.rule in _WHOLE_BRANCH}
+    writer, reader = visit.flow.old_and_new(change.old.reads, change.new.reads)
+    listed = {branch.name for branch in _branches(pair.reader)} - {None}
+    renamed = not writer.definitions.keys() >= listed
+    for branch in _branches(pair.writer):
+        name, places = branch.name, {leaf.place for leaf in leaves(branch.written_shape)}
+        if gap.in_writer in places and places <= refused:
+            was_edited = name in listed or (name is not None and renamed and name not in reader.definitions)
+            return None if was_edited else branch
+    return None
+
+
+def _branches(shape: object) -> Iterator[Schema]:
+    """Those of a union and of the unions in it, outer ones first."""
+    seen, pending = {shape}, [shape]
+    for union in pending:
+        for branch in union.branches if isinstance(union, Union) else ():
+            yield branch
+            if branch.written_shape not in seen:
+                seen.add(branch.written_shape)
+                pending.append(branch.written_shape)
+
+
+def _outwards(visit: Visit) -> Iterator[Visit]:
+    return (visit._replace(route=route) for route in visit.route.back())
+
+
+def _same_value(visit: Visit) -> Iterator[Visit]:
+    for at in _outwards(visit):
+        yield at
+        if at.route.link is None or at.route.link.step is not None:
+            return
+
+
+def _branch_for(visit: Visit) -> Schema | None:
+    branches = (branch for at in _same_value(visit) for branch in _branches(at.shapes[1]))
+    return next((branch for branch in branches if branch.shape is visit.shapes[1]), None)
+
+
+def _uses(visit: Visit) -> tuple[Schema | None, Schema | None]:
+    """The field or the items that the visit is about, in the old side and in the new."""
+    link, before = visit.route.link, visit.route.before
+    if link is None or link.step is None or before is None:
+        return None, None
+    old, new = visit._replace(route=before).shapes
+    return _member(old, link.step), _member(new, link.step)
+
+
+def _member(holder: Shape, step: str) -> Schema | None:
+    match holder:
+        case Object():
+            return holder.members(step)[0]
+        case Array():
+            return holder.items if step == ANY_ITEM else holder.item(int(step))
+    return None

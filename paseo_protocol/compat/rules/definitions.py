@@ -1,0 +1,29 @@
+"""With `--each-def`: the definitions that have nothing to be compared with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from paseo_protocol.compat.change import Age, Change
+from paseo_protocol.compat.findings import Severity
+from paseo_protocol.compat.rules.registry import Cause, rule
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.values import show
+
+
+@rule("definition-removed", Severity.NOTE, on_every_release=False)
+def definition_removed(change: Change) -> Iterator[Cause]:
+    for name, schema in lone_definitions(change, "old").items():
+        summary = f"The definition {show(name)} is gone, so it was compared only where another one uses it."
+        yield Cause(summary, old=schema.place, message=name)
+
+
+def lone_definitions(change: Change, age: Age) -> dict[str, Schema]:
+    """Those that only one side has, apart from any that the other has under another name."""
+    if not change.policy.roots.each_definition:
+        return {}
+    old, new = change.old.reads.definitions, change.new.reads.definitions
+    ours, theirs = (old, new) if age == "old" else (new, old)
+    meaning = change.comparison.prints.of
+    renamed = {meaning(schema) for name, schema in theirs.items() if name not in ours}
+    return {name: s for name, s in ours.items() if name not in theirs and meaning(s) not in renamed}
