@@ -158,7 +158,7 @@ def _require_roots(side: Side, roots: Roots, other: Side) -> None:
         return
     for text in (text for texts in roots.pointers.values() for text in texts):
         if find(protocol.bundle, text) is None and find(other.reads.bundle, text) is None:
-            hint = did_you_mean(text.rpartition("/")[2], protocol.definitions)
+            hint = did_you_mean(text.rpartition("/")[2], {*protocol.definitions, *other.reads.definitions})
             raise InputError(f"neither {side.label} nor {other.label} has a schema at {text}{hint}")
     ours, theirs = roots.of(protocol).roots, roots.of(other.reads).roots
     senders = [sender for sender in roots.senders if sender in ours or sender in theirs] or roots.senders

@@ -130,3 +130,14 @@ def test_without_settings_it_cannot_run(tmp_path):
     done = compat("check", cwd=tmp_path)
     assert done.returncode == 2
     assert "paseo-compat.toml" in done.stderr
+
+
+def test_an_empty_path_names_its_setting(tmp_path):
+    (tmp_path / "paseo-compat.toml").write_text('schemas = ""')
+    done = compat("check", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "paseo-compat.toml: schemas: is empty" in done.stderr
+
+
+def test_one_of_a_thing_is_singular(project):
+    assert "1 frame in 1 recording\n" in compat("check", cwd=project).stdout
