@@ -1,8 +1,8 @@
 """A frame as it must be sent to a peer that lacks some gates.
 
 The frame is walked beside its schema, and only where a gate that the peer lacks lies beneath. Each step gives
-the value itself, a changed copy, or ABSENT: it cannot be sent. ABSENT rises until an array or an object can do
-without that member. The result is a frame of the gated view in `views.py`, which is what `check` compares.
+the value itself, a changed copy, or ABSENT: it cannot be sent. ABSENT rises until an array or an object can
+do without that member. The result is a frame of the gated view in `views.py`, which `check` compares.
 """
 
 from __future__ import annotations
@@ -32,8 +32,8 @@ def downgrade(
 ) -> Json:
     """What `sender` sends in place of a frame to a peer with just these gates; None if it sends nothing.
 
-    `protocol` is a view, as from `Releases.at`. For the app's frames, `capabilities` are the daemon's features.
-    The frame is neither validated nor changed; the result shares its untouched parts, or is the frame itself.
+    `protocol` is a view, from `Releases.at`. For the app's frames, `capabilities` are the daemon's features.
+    The frame is neither validated nor changed. The result shares its untouched parts, or is the frame.
     """
     indexes = _INDEXES.setdefault(protocol, {})
     index = indexes.get(sender) or indexes.setdefault(sender, _Index(protocol, sender))
@@ -166,7 +166,7 @@ class _Walk:
         for link in links:
             if not self.lacking.isdisjoint(link.gates):
                 return link.notes
-        return older and self.shut_gate(older)
+        return None if older is None else self.shut_gate(older)
 
     def enum_value(self, links: list[_Link], value: Json) -> Json:
         """A fallback can be behind a gate of its own."""
@@ -289,7 +289,7 @@ class _Walk:
         branches = [branch for branch in shape.candidates(value) if kind in self.index.types[branch.shape]]
         if len(branches) < 2 or not self.lacking or all(map(self.skips, branches)):
             return branches
-        # Readers ignore unknown keys, so a branch that accepts the value need not be the one that declares it.
+        # Readers ignore unknown keys, so a branch may accept a value that it does not declare.
         as_written = _Walk(self.index, frozenset(), fitting=True)
         branches = (
             [branch for branch in branches if as_written.value(branch, value) is value]
