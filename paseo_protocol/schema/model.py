@@ -205,8 +205,9 @@ class _Parts:
         shared = set.intersection(*(set(map(identity, values)) for values in lists))
         values = {identity(value): value for value in lists[0] if identity(value) in shared}.values()
         place = next(part.place for part in self.fragments if "const" in part or "enum" in part)
+        done = self.chosen | {(id(part), k) for part in self.fragments for k in ("const", "enum", "allOf")}
         others = [
-            Fragment.at(part.place, {k: v for k, v in part.items() if k not in ("const", "enum", "allOf")})
+            Fragment.at(part.place, {k: v for k, v in part.items() if (id(part), k) not in done})
             for part in self.fragments
         ]
         if all(CONSTRAINTS.intersection(other) <= {"type"} for other in others):

@@ -176,7 +176,7 @@ class Sampler:
     def _objects(self, shape: Object, depth: int) -> Iterator[Json]:
         smallest = self.fill_object(shape, {})
         yield smallest
-        if smallest is ABSENT:
+        if smallest is ABSENT or _size(smallest) > SIZE_LIMIT:
             return
         keys = list(islice(self.keys(shape), len(shape.fields) + len(shape.keyed) + 2))
 

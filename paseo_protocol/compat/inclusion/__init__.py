@@ -13,7 +13,9 @@ A gap is a suspicion. It becomes a finding with a witness only if one of its val
 up to the root, is allowed by the writer and refused by the reader at every level.
 
     graph.py      pairs, gaps and links, and the routes through them
-    comparison.py makes the graph, and handles unions
+    comparison.py makes the graph
+    unions.py     takes a union apart
+    conditions.py `not`, `if` and the like
     overlap.py    whether two shapes can share a value
     scalars.py    strings and numbers
     containers.py objects and arrays

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
+from paseo_protocol.compat.inclusion.conditions import keyword_of, unmet
 from paseo_protocol.compat.inclusion.containers import Objects, compare_arrays
 from paseo_protocol.compat.inclusion.graph import Gap, Link, Pair, Reader, TwoStages
 from paseo_protocol.compat.inclusion.overlap import are_disjoint, is_empty
@@ -23,10 +24,11 @@ from paseo_protocol.compat.inclusion.unions import (
 )
 from paseo_protocol.compat.inclusion.witnesses import Filler, reads
 from paseo_protocol.files import InputError
-from paseo_protocol.schema.documents import Fragment, Place
+from paseo_protocol.schema.documents import Place
 from paseo_protocol.schema.fingerprints import Fingerprints
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.protocol import tagged_branches
+from paseo_protocol.schema.sameness import Sameness
 from paseo_protocol.schema.samples import interleave
 from paseo_protocol.schema.shapes import (
     Anything,
@@ -61,6 +63,7 @@ class Comparison:
         self.lenient = lenient
         self.prints = prints or Fingerprints()
         self.filler = Filler()
+        self._sameness = Sameness(self.prints)
         self._pairs: dict[tuple[Shape, Reader, Union | None], Pair] = {}
         self._splits = _SPLITS
 
@@ -70,7 +73,7 @@ class Comparison:
     def link(
         self, writer: Schema, reader: Schema, step: str | None, wrap: Callable[[Json], Iterable[Json]]
     ) -> Link | None:
-        if (self.lenient and reader.lenient) or self.prints.of(writer) == self.prints.of(reader):
+        if (self.lenient and reader.lenient) or self._sameness.of(writer, reader):
             return None
         return Link(self.root(writer, reader), step, wrap)
 
@@ -90,9 +93,7 @@ class Comparison:
         return self._pairs[key]
 
     def _same(self, writer: Shape, reader: Reader) -> bool:
-        return not isinstance(reader, TwoStages) and self.prints.of_shape(writer) == self.prints.of_shape(
-            reader
-        )
+        return not isinstance(reader, TwoStages) and self._sameness.of_shapes(writer, reader)
 
     def _parts(self, pair: Pair, within: Union | None) -> _Parts:
         writer, reader = pair.writer, pair.reader
@@ -123,7 +124,9 @@ class Comparison:
         for leaf in written_leaves(writer):
             if isinstance(leaf, Constants):
                 yield from self._constants(leaf, writer, reader)
-            elif is_empty(leaf) or (not isinstance(leaf, Object) and self._is_excluded(leaf, within)):
+            elif self._has_twin(leaf, reader) or is_empty(leaf):
+                continue
+            elif not isinstance(leaf, Object) and self._is_excluded(leaf, within):
                 continue
             elif isinstance(leaf, Anything) or _kind(leaf) in kinds:
                 yield Link(self.pair(leaf, reader, within))
@@ -132,6 +135,14 @@ class Comparison:
         yield from (self._wrong_type(group, reader) for group in strays.values())
         if (ours := without_catch_all(writer)) and (others := without_catch_all(reader)):
             yield Link(self.pair(ours, others), caught=True)
+
+    def _has_twin(self, leaf: Leaf, reader: Reader) -> bool:
+        """The usual case, and a quick one: the reader's only branch for this tag is the very same."""
+        if not (isinstance(leaf, Object) and isinstance(reader, Union) and reader.tag in leaf.required):
+            return False
+        tags = tag_values(leaf, reader.tag) or ()
+        branches = reader.by_tag.get(tags[0], ()) if len(tags) == 1 and not reader.conditions else ()
+        return len(branches) == 1 and self._same(leaf, as_read(branches[0], lenient=self.lenient))
 
     def _constants(self, leaf: Constants, writer: Shape, reader: Reader) -> Iterator[Gap]:
         refused: dict[str, list[Json]] = {}
@@ -161,9 +172,9 @@ class Comparison:
             values = partial(self.filler.probing, writer, [])
             does = f"send an {_kind(writer)} that is not one of those listed"
             yield Gap("value-unknown", does, "refuses", values, writer.place, reader.place)
-        for condition in self._unmet(writer, reader):
+        for condition in unmet(writer, reader, self.prints):
             values = partial(self.filler.probing, writer, [Schema.of(condition)])
-            does = f"send an {_kind(writer)} that fails the condition `{next(iter(condition))}`"
+            does = f"send an {_kind(writer)} that fails the condition `{keyword_of(condition)}`"
             yield Gap("condition-unmet", does, "refuses", values, None, condition.place)
 
     def _choose(self, writer: Object | Array, reader: Shape, within: Union | None) -> _Parts:
@@ -184,10 +195,10 @@ class Comparison:
                 None,
             )
             return
-        found.sort(key=lambda option: self._likeness(writer, option.leaf), reverse=True)
-        possible = (
-            [o for o in found if not are_disjoint(writer, Schema.having(o.leaf))] if len(found) > 1 else found
-        )
+        possible = found
+        if len(found) > 1:
+            found.sort(key=lambda option: self._likeness(writer, option.leaf), reverse=True)
+            possible = [o for o in found if not are_disjoint(writer, Schema.having(o.leaf))]
         for option in possible if len(possible) > 1 else ():
             pair = self.pair(writer, option.reader)
             if pair.is_clean() and not self._overlaps(writer, option, within):
@@ -282,19 +293,7 @@ class Comparison:
                 yield Link(self.pair(piece, reader.second))
 
     def _meets(self, writer: Leaf, reader: Leaf) -> bool:
-        return not self._unmet(writer, reader)
-
-    def _unmet(self, writer: Leaf, reader: Leaf) -> list[Fragment]:
-        """A condition is met if the writer has the same one, or it only forbids what is never sent."""
-        kept = {self.prints.of_condition(condition) for condition in writer.conditions}
-        return [
-            condition
-            for condition in reader.conditions
-            if self.prints.of_condition(condition) not in kept
-            and not (
-                condition.keys() == {"not"} and are_disjoint(writer, Schema([condition["not"]], reader.place))
-            )
-        ]
+        return not unmet(writer, reader, self.prints)
 
     def _leaves(self, reader: Reader) -> list[Leaf]:
         if reader not in self._leaves_of:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from paseo_protocol.schema.documents import Fragment
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.scalars import numbers
 from paseo_protocol.schema.shapes import (
@@ -27,6 +28,8 @@ _DEPTH = 4
 
 def is_empty(shape: Shape, depth: int = _DEPTH) -> bool:
     """Whether a writer plainly has no value to send, as when all its branches are behind gates."""
+    if any(map(_forbids_all, shape.conditions)):
+        return True
     match shape:
         case Constants():
             return not shape.values
@@ -45,6 +48,11 @@ def is_empty(shape: Shape, depth: int = _DEPTH) -> bool:
         case Number():
             return not list(islice(numbers(shape), 1))
     return False
+
+
+def _forbids_all(condition: Fragment) -> bool:
+    forbidden = Schema([condition.get("not", False)], condition.place).shape
+    return isinstance(forbidden, Anything) and not forbidden.conditions
 
 
 def are_disjoint(writer: Shape, other: Schema, depth: int = _DEPTH) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from paseo_protocol.compat.inclusion.graph import Reader, TwoStages
@@ -21,6 +22,7 @@ from paseo_protocol.schema.shapes import (
 )
 
 _CASES = 256
+_SIBLINGS = 8
 
 
 class Option(NamedTuple):
@@ -107,11 +109,11 @@ def is_catch_all(leaf: Leaf, within: Reader) -> bool:
         and isinstance(leaf.rest.shape, Anything)
     ):
         return True
-    siblings = [other for other in within.untagged or within.branches if other.shape is not leaf]
-    open_keys = [key for key in leaf.fields if tag_values(leaf, key) is None]
     if within.tag is not None:
-        return within.tag in open_keys
-    return any(tag_values(sibling.shape, key) for key in open_keys for sibling in siblings[:8])
+        return within.tag in leaf.fields and tag_values(leaf, within.tag) is None
+    siblings = list(islice((other for other in within.branches if other.shape is not leaf), _SIBLINGS))
+    open_keys = (key for key in leaf.fields if tag_values(leaf, key) is None)
+    return any(tag_values(sibling.shape, key) for key in open_keys for sibling in siblings)
 
 
 def cases(writer: Object, key: str) -> list[Object]:
@@ -126,7 +128,7 @@ def cases(writer: Object, key: str) -> list[Object]:
         if several
         else [Field(schema, True)]
     )
-    if not required:
+    if parts and not required:
         fields.append(Field(Schema.having(Constants(place=schema.place, values=())), False))
     return [with_field(writer, key, field) for field in fields] if len(fields) > 1 else [writer]
 

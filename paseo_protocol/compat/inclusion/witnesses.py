@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations, islice
+from copy import copy
+from itertools import combinations, islice, takewhile, tee
 
 from paseo_protocol.compat.inclusion.graph import Gap, Pair, Route, TwoStages
 from paseo_protocol.schema.annotations import ABSENT
@@ -18,10 +19,14 @@ _GUESSES = 300
 """For one gap, or around one inner value."""
 _ATTEMPTS = 3000
 """For one witness, over all its levels."""
+_BULKY = 1000
+"""The length of a filler past which varying it costs more than it is worth."""
 
 
 def witnesses(gap: Gap, route: Route) -> Iterator[Json]:
     """Frames that hold the gap. On a route past a catch-all: values that only the catch-all takes."""
+    if not _can_be_filled(route):
+        return
     attempts = iter(range(_ATTEMPTS))
 
     def climb(value: Json, route: Route) -> Iterator[Json]:
@@ -35,6 +40,17 @@ def witnesses(gap: Gap, route: Route) -> Iterator[Json]:
 
     for value, _ in zip(islice(gap.values(), _GUESSES), attempts, strict=False):
         yield from climb(value, route)
+
+
+def _can_be_filled(route: Route) -> bool:
+    """Whether each object on the way has its other required members. References can make those vast."""
+    sampler = Sampler()
+    return all(
+        sampler.fill_object(outer, {inner.link.step: None}) is not ABSENT
+        for inner in takewhile(lambda inner: not (inner.link and inner.link.caught), route.back())
+        if inner.link and inner.link.step is not None and inner.before
+        if isinstance(outer := inner.before.pair.writer, Object)
+    )
 
 
 def _shows(pair: Pair, value: Json) -> bool:
@@ -54,6 +70,13 @@ class Filler:
     def __init__(self) -> None:
         self.sampler = Sampler()
         self._agreed: dict[tuple[Shape, Shape], Json] = {}
+        self._varieties: dict[Shape, Iterator[Json]] = {}
+
+    def _variety(self, writer: Leaf) -> Iterator[Json]:
+        """Made once, though each inner value of a witness asks for it anew."""
+        if writer not in self._varieties:
+            (self._varieties[writer],) = tee(self.sampler.variety(Schema.having(writer)), 1)
+        return copy(self._varieties[writer])
 
     def objects(
         self, writer: Object, reader: Object, members: dict[str, Json], size: int = 0
@@ -62,7 +85,7 @@ class Filler:
         needed = [key for key in {*writer.required, *reader.required} - members.keys() if writer.sends(key)]
         agreed = {key: self.agreed(writer.members(key)[0], reader.members(key)[0]) for key in sorted(needed)}
         yield self.sampler.fill_object(writer, agreed | members, size)
-        for other in self.sampler.variety(Schema.having(writer)):
+        for other in self._variety(writer):
             yield self.sampler.fill_object(writer, other | members, size)
 
     def arrays(self, writer: Array, reader: Array, items: dict[int, Json], length: int) -> Iterator[Json]:
@@ -71,7 +94,7 @@ class Filler:
         first = range(0 if writer.unique else min(max(length, writer.min_items), _GUESSES))
         agreed = {index: self.agreed(writer.item(index), reader.item(index)) for index in first}
         yield self.sampler.fill_array(writer, length, agreed | items)
-        for other in self.sampler.variety(Schema.having(writer)):
+        for other in self._variety(writer):
             yield self.sampler.fill_array(writer, max(length, len(other)), dict(enumerate(other)) | items)
 
     def repeats(self, writer: Array) -> Iterator[Json]:
@@ -90,7 +113,7 @@ class Filler:
                 if isinstance(value, dict)
             )
             borrowed = (self.sampler.fill_object(writer, members) for members in kept)
-        return interleave([self.sampler.variety(Schema.having(writer)), borrowed])
+        return interleave([self._variety(writer), borrowed])
 
     def agreed(self, writer: Schema, reader: Schema) -> Json:
         """A value that both sides allow if one is near at hand, and else the writer's smallest."""
@@ -98,7 +121,8 @@ class Filler:
         if key not in self._agreed:
             smallest = self._agreed[key] = self.sampler.smallest(writer)
             if smallest is not ABSENT and not READER.accepts(reader, smallest):
-                guesses = islice(self._guesses(writer, reader), _GUESSES // 4)
+                tries = _GUESSES // 4 if len(repr(smallest)) < _BULKY else 1
+                guesses = islice(self._guesses(writer, reader), tries)
                 fitting = (
                     v
                     for v in guesses

@@ -1,0 +1,63 @@
+"""The keywords that no shape expresses (`not`, `if` and the like): when a writer is known to meet them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from paseo_protocol.compat.inclusion.overlap import are_disjoint
+from paseo_protocol.schema.documents import Fragment
+from paseo_protocol.schema.fingerprints import Fingerprints
+from paseo_protocol.schema.keywords import CONDITIONS, children
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.patterns import matches
+from paseo_protocol.schema.shapes import Leaf, Object
+
+
+def unmet(writer: Leaf, reader: Leaf, prints: Fingerprints) -> list[Fragment]:
+    """A condition is met if the writer has the same one, or it only forbids what is never sent."""
+    kept = {prints.of_condition(condition) for condition in writer.conditions}
+    return [
+        condition
+        for condition in reader.conditions
+        if prints.of_condition(condition) not in kept and not _forbids_only_the_unsent(condition, writer)
+    ]
+
+
+def keyword_of(condition: Fragment) -> str:
+    """The keyword that makes it a condition."""
+    return min(CONDITIONS.intersection(condition), default="additionalProperties")
+
+
+def _forbids_only_the_unsent(condition: Fragment, writer: Leaf) -> bool:
+    if condition.keys() == {"not"}:
+        return are_disjoint(writer, Schema([condition["not"]], condition.place))
+    # The keywords beside `unevaluatedProperties` are in the shape, except for this pair.
+    return (
+        CONDITIONS.intersection(condition) == {"unevaluatedProperties"}
+        and not condition.keys() >= {"patternProperties", "additionalProperties"}
+        and isinstance(writer, Object)
+        and _evaluates_every_key(condition, writer)
+    )
+
+
+def _evaluates_every_key(condition: Fragment, writer: Object) -> bool:
+    parts = list(_always_applied(condition))
+    if any("additionalProperties" in part for part in parts):
+        return True
+    named = {key for part in parts for key in part.get("properties", ())}
+    patterns = {pattern for part in parts for pattern in part.get("patternProperties", ())}
+    return (
+        writer.other_keys != "entries"
+        and all(pattern in patterns for pattern, _ in writer.keyed)
+        and all(key in named or any(matches(p, key) for p in patterns) for key in writer.fields)
+    )
+
+
+def _always_applied(schema: Fragment) -> Iterator[Fragment]:
+    seen, pending = set(), [schema]
+    while pending:
+        for part in pending.pop().chain():
+            if id(part) not in seen:
+                seen.add(id(part))
+                yield part
+                pending += children(part, frozenset({"allOf"}))
