@@ -124,9 +124,7 @@ class Comparison:
         for leaf in written_leaves(writer):
             if isinstance(leaf, Constants):
                 yield from self._constants(leaf, writer, reader)
-            elif self._has_twin(leaf, reader) or is_empty(leaf):
-                continue
-            elif not isinstance(leaf, Object) and self._is_excluded(leaf, within):
+            elif self._has_twin(leaf, reader) or self._is_never_sent(leaf, within):
                 continue
             elif isinstance(leaf, Anything) or _kind(leaf) in kinds:
                 yield Link(self.pair(leaf, reader, within))
@@ -135,6 +133,9 @@ class Comparison:
         yield from (self._wrong_type(group, reader) for group in strays.values())
         if (ours := without_catch_all(writer)) and (others := without_catch_all(reader)):
             yield Link(self.pair(ours, others), caught=True)
+
+    def _is_never_sent(self, leaf: Leaf, within: Union | None) -> bool:
+        return is_empty(leaf) or (not isinstance(leaf, Object) and self._is_excluded(leaf, within))
 
     def _has_twin(self, leaf: Leaf, reader: Reader) -> bool:
         """The usual case, and a quick one: the reader's only branch for this tag is the very same."""
