@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, product
 
 from paseo_protocol.compat.inclusion.graph import Gap
 from paseo_protocol.schema.automata import search
@@ -234,14 +235,25 @@ def _refute_numbers(writer: Number, reader: Shape, settled: Callable[[Leaf], boo
     for low, high in pairwise([None, *sorted(cuts), None]):
         piece = _between(unconditional, low, high)
         members = list(islice(numbers(piece), _MEMBERS))
-        shown += _refuted(writer, reader, iter(members))
-        few = len(members) < _MEMBERS and step_of(piece) is not None
+        shown += _refuted(writer, reader, iter(members)) or _refuted(
+            writer, reader, _off_step(members, theirs)
+        )
+        is_point = piece.lower is not None and piece.lower == piece.upper
+        few = is_point or (len(members) < _MEMBERS and step_of(piece) is not None)
         if members and not (few and all(READER.fault_in(reader, member) is None for member in members)):
             proved = proved and bool(_verdict(reader, _piece_verdict(piece, members, settled)))
     return sorted(shown, key=lambda number: (abs(number), number < 0)) if shown or not proved else None
 
 
 _MEMBERS = 32
+
+
+def _off_step(members: list[Json], theirs: list[Leaf]) -> Iterator[Json]:
+    """Numbers near these that fall between the reader's steps, however fine."""
+    steps = (step for leaf in theirs if isinstance(leaf, Number) and (step := step_of(leaf)))
+    for step, member, share in product(steps, members[:2], (2, -2, 1000, -1000)):
+        if abs(nudged := exact(member) + step / share) < sys.float_info.max:
+            yield float(nudged)
 
 
 def _between(writer: Number, low: float | None, high: float | None) -> Number:

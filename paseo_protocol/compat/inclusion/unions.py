@@ -20,6 +20,7 @@ from paseo_protocol.schema.shapes import (
     leaves,
     tag_values,
 )
+from paseo_protocol.schema.values import show
 
 _CASES = 256
 _SIBLINGS = 8
@@ -135,3 +136,40 @@ def cases(writer: Object, key: str) -> list[Object]:
 
 def with_field(writer: Object, key: str, field: Field) -> Object:
     return replace(writer, fields={**writer.fields, key: field})
+
+
+def kind_of(leaf: Leaf) -> str:
+    return type(leaf).__name__.lower()
+
+
+def tags_differ(writer: Leaf, reader: Leaf, tag: str | None) -> bool:
+    ours = sure_tags(writer, tag)
+    theirs = tag_values(reader, str(tag)) if ours is not None and isinstance(reader, Object) else None
+    return ours is not None and theirs is not None and set(ours).isdisjoint(theirs)
+
+
+def branch_label(writer: Leaf, tag: str | None, reader: Shape) -> str:
+    """A branch by its tags, as in `type: "tool_call", status: "paused"`."""
+    keys = dict.fromkeys([tag, *(union.tag for union in unions_in(reader))])
+    fields = (
+        {key: writer.fields[key] for key in writer.required if key in keys}
+        if isinstance(writer, Object)
+        else {}
+    )
+    tags = {
+        key: shape.values
+        for key, field in fields.items()
+        if isinstance(shape := field.schema.shape, Constants)
+    }
+    return ", ".join(f"{key}: {' or '.join(map(show, values))}" for key, values in tags.items()) or str(
+        writer.name
+    )
+
+
+def unions_in(shape: Shape) -> Iterator[Union]:
+    seen, pending = set(), [shape]
+    while pending:
+        if isinstance(union := pending.pop(), Union) and union not in seen:
+            seen.add(union)
+            yield union
+            pending += [branch.shape for branch in union.branches]

@@ -1,0 +1,152 @@
+"""Which branch of a reader's union takes a writer's object or array, and whether a second one does too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from paseo_protocol.compat.inclusion.graph import Gap, Link
+from paseo_protocol.compat.inclusion.overlap import are_disjoint
+from paseo_protocol.compat.inclusion.scalars import holds_type
+from paseo_protocol.compat.inclusion.unions import (
+    Option,
+    as_read,
+    branch_label,
+    cases,
+    is_catch_all,
+    kind_of,
+    options,
+    tags_differ,
+    unions_in,
+)
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.shapes import (
+    Array,
+    Field,
+    Leaf,
+    Object,
+    Shape,
+    Union,
+)
+
+if TYPE_CHECKING:
+    from paseo_protocol.compat.inclusion.comparison import Comparison
+
+_SPLITS = 2000
+"""How many cases one comparison may split writers into. Past that, a hard union is left unproven."""
+
+
+class Branches:
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+        self._splits = _SPLITS
+
+    def choose(self, writer: Object | Array, reader: Shape, within: Union | None) -> Iterator[Gap | Link]:
+        """Link the writer to the branch of the reader that takes it, or else to the one that was meant to."""
+        found = options(reader, writer, lenient=self.comparison.lenient)
+        tag = (reader.tag if isinstance(reader, Union) else None) or (within.tag if within else None)
+        found = [
+            o for o in found if holds_type(o.leaf, kind_of(writer)) and not tags_differ(writer, o.leaf, tag)
+        ]
+        if not found:
+            does = f"send the branch {branch_label(writer, tag, reader)}"
+            yield Gap(
+                "branch-unknown",
+                does,
+                "does not know",
+                partial(self.comparison.filler.probing, writer, []),
+                writer.place,
+                None,
+            )
+            return
+        possible = found
+        if len(found) > 1:
+            found.sort(key=lambda option: self._likeness(writer, option.leaf), reverse=True)
+            possible = [o for o in found if not are_disjoint(writer, Schema.having(o.leaf))]
+        for option in possible if len(possible) > 1 else ():
+            pair = self.comparison.pair(writer, option.reader)
+            if pair.is_clean() and not self._overlaps(writer, option, within):
+                yield Link(pair, counterpart=option is found[0] and not is_catch_all(option.leaf, reader))
+                return
+        if (
+            len(possible) > 1
+            and isinstance(writer, Object)
+            and (pieces := self._split(writer, possible, tag))
+        ):
+            yield from (Link(self.comparison.pair(piece, reader, within)) for piece in pieces)
+            return
+        best = (possible or found)[0]
+        yield Link(self.comparison.pair(writer, best.reader), counterpart=not is_catch_all(best.leaf, reader))
+        if rivals := self._overlaps(writer, best, within):
+            values = partial(self.comparison.filler.probing, writer, rivals)
+            does = "send a value that fits several branches of a `oneOf`"
+            yield Gap("branches-overlap", does, "refuses", values, writer.place, rivals[0].place)
+
+    def _likeness(self, writer: Leaf, other: Leaf) -> tuple[bool, bool, float]:
+        alike = 0.0
+        if isinstance(writer, Object) and isinstance(other, Object):
+            shared = writer.fields.keys() & other.fields.keys()
+            same = [
+                k
+                for k in shared
+                if self.comparison.same(writer.fields[k].schema.shape, other.fields[k].schema.shape)
+            ]
+            alike = (1 + len(shared) + len(same)) / (1 + len({*writer.fields, *other.fields}))
+        return (
+            self.comparison.same(writer, other),
+            writer.name is not None and writer.name == other.name,
+            alike,
+        )
+
+    def _split(self, writer: Object, possible: list[Option], tag: str | None) -> list[Object] | None:
+        """The writer case by case, on a key that decides between the reader's branches."""
+        branches = [Schema.having(option.leaf) for option in possible]
+        for key in sorted(writer.fields, key=lambda key: key != tag) if self._splits > 0 else ():
+            pieces = cases(writer, key)
+            if len(pieces) > 1 and any(
+                are_disjoint(piece, branch) for piece in pieces for branch in branches
+            ):
+                self._splits -= len(pieces)
+                return pieces
+        return None
+
+    def _overlaps(self, writer: Leaf, option: Option, within: Union | None) -> list[Schema]:
+        """The rival branches that a value might fit too, unless the writer's own `oneOf` then forbids it."""
+        rivals = [rival for rival in option.rivals if not are_disjoint(writer, rival)]
+        forbidden = (
+            {self.comparison.prints.of(own) for own in self._own_rivals(writer, within)} if rivals else set()
+        )
+        return [
+            rival
+            for rival in rivals
+            if self.comparison.prints.of(rival) not in forbidden
+            and not self.is_excluded(_also(writer, rival), within, writer)
+        ]
+
+    def _own_rivals(self, leaf: Leaf, within: Union | None) -> tuple[Schema, ...]:
+        """Only if the leaf occurs once: elsewhere in the union it might have other rivals."""
+        if within is None or not any(union.exclusive for union in unions_in(within)):
+            return ()
+        own = [option for option in options(within, leaf, lenient=False) if option.leaf.place == leaf.place]
+        own = [option for option in own if option.leaf is leaf] or own
+        return own[0].rivals if len(own) == 1 else ()
+
+    def is_excluded(self, values: Leaf, within: Union | None, leaf: Leaf | None = None) -> bool:
+        """Whether these values of a leaf all fit another branch of its `oneOf`, and so are never sent."""
+        rivals = self._own_rivals(leaf or values, within) if self.comparison.lenient else ()
+        return any(self._strict.pair(values, as_read(rival, lenient=False)).is_clean() for rival in rivals)
+
+    @cached_property
+    def _strict(self) -> Comparison:
+        # A comparison of its own: pairs that are still being made here must not count as clean there.
+        return type(self.comparison)(lenient=False, prints=self.comparison.prints)
+
+
+def _also(writer: Leaf, rival: Schema) -> Leaf:
+    """The writer's values that have the keys which a rival requires."""
+    if not isinstance(writer, Object) or not isinstance(rival.shape, Object) or rival.lenient:
+        return writer
+    needed = {key: Field(writer.members(key)[0], required=True) for key in rival.shape.required}
+    return replace(writer, fields=writer.fields | needed)
