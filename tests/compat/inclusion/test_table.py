@@ -3,7 +3,7 @@
 import pytest
 from support import INTEGER, NULL, STRING, obj, ref, tagged, union
 
-NUMBER, BOOLEAN = {"type": "number"}, {"type": "boolean"}
+NUMBER = {"type": "number"}
 CLOSED = {"additionalProperties": False}
 SEALED = {"unevaluatedProperties": False}
 A, B = tagged("a", x=STRING), tagged("b", y=STRING)
@@ -129,13 +129,9 @@ OTHERS = {
         any_of(A, B, tagged("c"), obj(type=STRING)),
         ["new branch-caught note"],
     ),
-    "a field that is split once": (
-        obj({"a?": NULL, "b": BOOLEAN}),
-        any_of(
-            obj(a=NULL, b=BOOLEAN),
-            obj({"a?": NULL, "b": {"const": True}}),
-            obj({"a?": False, "b": {"const": False}}),
-        ),
+    "an absent field is split no further": (
+        obj({"a?": NULL, "b": any_of(STRING, INTEGER)}),
+        any_of(obj({"a?": NULL, "b": STRING}), obj({"a?": NULL, "b": INTEGER})),
         [],
     ),
     "hard if": (
