@@ -131,7 +131,7 @@ OTHERS = {
     ),
     "an absent field is split no further": (
         obj({"a?": NULL, "b": any_of(STRING, INTEGER)}),
-        any_of(obj({"a?": NULL, "b": STRING}), obj({"a?": NULL, "b": INTEGER})),
+        any_of(obj(a=NULL, b=STRING), obj({"a?": NULL, "b": STRING}), obj({"a?": NULL, "b": INTEGER})),
         [],
     ),
     "hard if": (
