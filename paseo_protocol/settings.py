@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import tomllib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from paseo_protocol.files import InputError, did_you_mean, read_text
 from paseo_protocol.versions import Version
@@ -15,12 +15,23 @@ FILE_NAMES = ("paseo-compat.toml", "pyproject.toml")
 SIZE_LIMIT = 2**20
 
 
+class ZodSource(NamedTuple):
+    entries: tuple[Path, ...]
+    """The module, and the paths that it had before."""
+    app: str
+    daemon: str
+    refine: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """Paths are relative to the working directory, so that they can be shown as they are."""
 
     file: Path
     schemas: Path | None = None
+    zod: ZodSource | None = None
+    releases: tuple[str, ...] = ()
+    gates: Mapping[str, str] = field(default_factory=dict)
     generated: Path | None = None
     golden: Path | None = None
     regressions: Path | None = None
@@ -66,19 +77,28 @@ def parse_settings(text: str, file: Path) -> Settings | None:
             return None
     if not isinstance(table, dict):
         raise InputError(f"{file}: tool.paseo-compat must be a table")
-    readers = _readers(file.parent)
+    try:
+        settings = Settings(file=file, **_read_table(table, _readers(file.parent)))
+    except ValueError as error:
+        raise InputError(f"{file}: {error}") from None
+    if settings.schemas and settings.zod:
+        raise InputError(f"{file}: set `schemas` or `zod`, not both")
+    return settings
+
+
+def _read_table(table: Any, readers: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for written, value in table.items():
+    for written, value in _table(table).items():
         key = written.lower().replace("_", "-")
         if key not in readers:
-            raise InputError(f"{file}: unknown setting {written!r}{did_you_mean(key, readers)}")
+            raise ValueError(f"unknown setting {written!r}{did_you_mean(key, readers)}")
         if key.replace("-", "_") in values:
-            raise InputError(f"{file}: {key} is set twice")
+            raise ValueError(f"{key} is set twice")
         try:
             values[key.replace("-", "_")] = readers[key](value)
         except ValueError as error:
-            raise InputError(f"{file}: {written}: {error}") from None
-    return Settings(file=file, **values)
+            raise ValueError(f"{written}: {error}") from None
+    return values
 
 
 def parse_toml(text: str, file: Path) -> dict[str, Any]:
@@ -94,15 +114,27 @@ def _readers(root: Path) -> dict[str, Callable[[Any], Any]]:
             raise ValueError('is empty; name a path ("." for this folder), or leave the setting out')
         return root / _text(value).replace("\\", "/")
 
+    def paths(value: Any) -> tuple[Path, ...]:
+        return tuple(map(path, _texts(value)))
+
+    def zod(value: Any) -> ZodSource:
+        found = _read_table(value, {"entry": paths, "app": _text, "daemon": _text, "refine": _texts})
+        if missing := [key for key in ("entry", "app", "daemon") if not found.get(key)]:
+            raise ValueError(f"needs {' and '.join(missing)}")
+        return ZodSource(found.pop("entry"), **found)
+
     return {
         "schemas": path,
+        "zod": zod,
+        "releases": _texts,
+        "gates": _gates,
         "generated": path,
         "golden": path,
         "regressions": path,
         "codec": _text,
         "foreign-keywords": _texts,
         "client-defaults": path,
-        "sources": lambda value: tuple(map(path, _texts(value))),
+        "sources": paths,
         "exclude": _texts,
         "floor": lambda value: Version.parse(_text(value)),
         "waivers": path,
@@ -119,6 +151,19 @@ def _text(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
     return value
+
+
+def _table(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError("must be a table")
+    return value
+
+
+def _gates(value: Any) -> dict[str, str]:
+    for pattern, gate in _table(value).items():
+        if not isinstance(gate, str):
+            raise ValueError(f'{pattern}: write each as "pattern" = "gateName", both in quotes')
+    return dict(value)
 
 
 def _sender(value: Any) -> str:

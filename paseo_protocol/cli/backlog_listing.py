@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from paseo_protocol.compat.render.markdown import escape, table
-from paseo_protocol.compat.render.wording import printable
+from paseo_protocol.compat.render.wording import counted, printable
 from paseo_protocol.shims.backlog import Entry, Outlook, Status
 
 
@@ -40,7 +40,7 @@ def as_markdown(entries: Sequence[Entry], outlook: Outlook, room: int) -> str:
 def _sections(entries: Sequence[Entry], outlook: Outlook) -> Iterator[tuple[str, list[list[Entry]]]]:
     headings = {
         Status.REMOVABLE: "Can go now",
-        Status.EXPIRING: f"Due within {_counted(outlook.within_days, 'day')}",
+        Status.EXPIRING: f"Due within {counted(outlook.within_days, 'day')}",
         Status.BLOCKED: "Past the date, but blocked",
         Status.ACTIVE: "Due later",
         Status.UNDATED: "No date",
@@ -73,8 +73,4 @@ def _places(shim: list[Entry]) -> list[str]:
 def _totals(entries: Sequence[Entry], outlook: Outlook) -> str:
     counts = Counter(entry.status for entry in entries)
     by_status = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
-    return f"{_counted(len(entries), 'tag')} on {outlook.today}{by_status and ': '}{by_status}."
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{counted(len(entries), 'tag')} on {outlook.today}{by_status and ': '}{by_status}."

@@ -26,5 +26,5 @@ def check(
 
     settings = find_settings()
     if settings is None:
-        raise InputError("no settings here: add paseo-compat.toml, or [tool.paseo-compat] to pyproject.toml")
+        raise InputError("no settings here: run `paseo-compat init`, which writes paseo-compat.toml")
     finish(run_suite(settings, against, today or date.today()), format)

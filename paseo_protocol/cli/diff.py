@@ -44,12 +44,20 @@ def diff(
     format: FormatOption = Format.TEXT,
 ) -> None:
     """Prove that two protocols parse each other's frames, or show a frame that one refuses."""
+    from paseo_protocol.cli.origins import Origin
     from paseo_protocol.cli.sides import open_side
     from paseo_protocol.compat.diff import diff
+    from paseo_protocol.compat.unannotated import with_plain_fix
 
     settings = find_settings()
     policy = _policy(settings, sender, app, daemon, each_def)
-    findings = diff(open_side(old, settings), open_side(new, settings), policy)
+    origin = Origin(settings) if settings else None
+    sides = open_side(old, origin), open_side(new, origin)
+    if origin and origin.settings.zod and not sides[1].is_annotated:
+        findings = list(map(with_plain_fix, diff(*sides, replace(policy, infers_gates=True))))
+    else:
+        findings = diff(*sides, policy)
+    findings += origin.notes if origin else []
     failing = FAILING if strict else FAILING - {Severity.NEEDS_GATE}
     senders = policy.roots.senders
     scope = {"sender": senders[0]} if len(senders) == 1 else {}
@@ -68,12 +76,15 @@ def changelog(
     ] = ListFormat.TEXT,
 ) -> None:
     """List what changed on the wire between two releases."""
+    from paseo_protocol.cli.origins import Origin
     from paseo_protocol.cli.sides import open_side
     from paseo_protocol.compat.changelog import changelog
 
     settings = find_settings()
     roots = _policy(settings, sender, app, daemon, each_def).roots
-    sides = [open_side(named, settings, releases_first=True) for named in (old, new)]
+    sides = [
+        open_side(named, Origin(settings) if settings else None, releases_first=True) for named in (old, new)
+    ]
     print(render_changes(changelog(sides[0], sides[1], roots), old, new, format))
 
 

@@ -7,13 +7,17 @@ from datetime import date
 from functools import cached_property
 
 from paseo_protocol.cli.git import Commit, Repository
-from paseo_protocol.cli.sides import policy_of, schemas_at, settings_at
+from paseo_protocol.cli.origins import Origin, settings_at
+from paseo_protocol.cli.sides import policy_of
+from paseo_protocol.cli.tagged_releases import open_releases, release_commits
 from paseo_protocol.compat import digests, waivers
-from paseo_protocol.compat.diff import diff
+from paseo_protocol.compat.change import Policy
+from paseo_protocol.compat.diff import diff, require_roots
 from paseo_protocol.compat.findings import Finding, Severity
 from paseo_protocol.compat.render.wording import counted, spans
 from paseo_protocol.compat.report import Outcome, not_set
 from paseo_protocol.compat.sides import Side
+from paseo_protocol.compat.unannotated import introduced, with_plain_fix
 from paseo_protocol.compat.window import require_old_enough, rewrites, spare_dropped
 from paseo_protocol.files import InputError, read_text
 from paseo_protocol.schema.fingerprints import Fingerprints
@@ -32,15 +36,19 @@ def base_commit(settings: Settings, against: str | None) -> Commit | None:
 
 @dataclass
 class Gate:
-    settings: Settings
+    origin: Origin
     working: Releases
     commit: Commit | None
     today: date
     prints: Fingerprints = field(default_factory=Fingerprints)
 
+    @property
+    def settings(self) -> Settings:
+        return self.origin.settings
+
     @cached_property
     def base(self) -> Side | None:
-        releases = schemas_at(self.commit, self.settings) if self.commit else None
+        releases = self.origin.at(self.commit) if self.commit else None
         if self.commit is None or releases is None:
             return None
         # With nothing changed, one set of views serves both sides.
@@ -72,9 +80,17 @@ class Gate:
         source = self.base.releases
         return [Side(str(v), source, v) for v in source.versions if (then.floor or v) <= v < floor]
 
+    @cached_property
+    def tagged(self) -> list[Commit]:
+        return release_commits(self.settings, self.today) if self.settings.releases and self.base else []
+
+    @property
+    def window(self) -> list[str]:
+        return [tag.label for tag in self.tagged] or [side.label for side in (*self.dropped, *self.released)]
+
     @property
     def compared(self) -> list[str]:
-        return [side.label for side in (*self.dropped, *self.released, self.base) if side]
+        return list(dict.fromkeys([*self.window, *([self.base.label] if self.base else [])]))
 
     def compatibility(self) -> Outcome:
         if not self.compared:
@@ -82,19 +98,38 @@ class Gate:
             return Outcome([], f"nothing to compare with: {cause}, and no table of releases", ran=False)
         new = Side("the working tree", self.working)
         # Schemas with a table of releases are held to purity as a whole, in a step of their own.
-        policy = replace(policy_of(self.settings), purity=not self.working.versions)
-        window = [*self.dropped, *self.released]
-        findings = diff(self.base or new, new, policy, window, self.prints)
-        if self.base and self.dropped:
-            inherited = diff(self.base, self.base, policy, self.dropped, self.prints)
-            findings = list(spare_dropped(findings, [side.label for side in self.dropped], inherited))
+        policy = replace(
+            policy_of(self.settings), purity=not self.working.versions, infers_gates=not new.is_annotated
+        )
+        findings = self._against_tags(new, policy) if self.tagged else self._against_views(new, policy)
+        if self.settings.zod and not new.is_annotated:
+            findings = list(map(with_plain_fix, findings))
         if (file := self.settings.waivers) is not None:
             listed = waivers.parse_waivers(read_text(file, waivers.SIZE_LIMIT), file.as_posix())
             findings = waivers.apply_waivers(findings, listed, self.today)
-        labels = [side.label for side in window]
+        if not self.working.versions:
+            # Once merged, a waived finding is inherited and no longer reported: that must fail no one else.
+            findings = [_noted(f) if f.rule == "waiver-unused" else f for f in findings]
+        labels = self.window
         against = [self.base.label] if self.base else []
         against += [f"{counted(len(labels), 'release')}, {spans(labels, labels)}"] * bool(labels)
-        return Outcome(findings, f"against {' and '.join(against)}")
+        return Outcome([*findings, *self.origin.notes], f"against {' and '.join(against)}")
+
+    def _against_views(self, new: Side, policy: Policy) -> list[Finding]:
+        findings = diff(self.base or new, new, policy, [*self.dropped, *self.released], self.prints)
+        if self.base and self.dropped:
+            inherited = diff(self.base, self.base, policy, self.dropped, self.prints)
+            return list(spare_dropped(findings, [side.label for side in self.dropped], inherited))
+        return findings
+
+    def _against_tags(self, new: Side, policy: Policy) -> list[Finding]:
+        assert self.base is not None
+        if self.base.releases is self.working:
+            require_roots(self.base, new, policy.roots)
+            return []
+        window = open_releases(self.tagged, self.origin)
+        inherited = diff(self.base, self.base, policy, window, self.prints)
+        return list(introduced(diff(self.base, new, policy, window, self.prints), inherited, self.base.label))
 
     def history(self) -> Outcome:
         base, file = self.base, self.settings.digests
@@ -117,4 +152,8 @@ class Gate:
 
 
 def _amended(finding: Finding) -> Finding:
-    return replace(finding, rule="past-amended", severity=Severity.NOTE, fix=None)
+    return replace(_noted(finding), rule="past-amended", fix=None)
+
+
+def _noted(finding: Finding) -> Finding:
+    return replace(finding, severity=Severity.NOTE)

@@ -1,4 +1,4 @@
-"""Files as they were at a commit. Only git's objects are read, never the working tree or the index."""
+"""Files as they were at a commit, read from git's objects. Nothing in the repository is written to."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ import shlex
 import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -17,6 +19,7 @@ from paseo_protocol.schema.documents import SIZE_LIMIT, Document
 
 _LINK, _SUBMODULE, _FOLDER = "120000", "160000", "040000"
 _LINK_LIMIT = 40
+_NEVER_COPIED = frozenset({"", "..", "node_modules"})
 _NO_WORK_TREE = ("not a git repository", "must be run in a work tree")
 
 
@@ -64,6 +67,22 @@ class Repository:
             )
         return tip
 
+    def tags(self) -> list[str]:
+        return os.fsdecode(
+            _output(_run(self.root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/tags"))
+        ).split()
+
+    def refs_matching(self, pattern: str) -> list[str]:
+        """A ref stands for itself, and a pattern for the tags that it matches."""
+        if not set(pattern) & set("*?["):
+            return [pattern]
+        if self._is_shallow:
+            fetch = _fetch_command(self._remote_for(pattern))
+            raise InputError(f"this shallow clone may lack tags that match {pattern!r}; run `{fetch}`")
+        if not (tags := [tag for tag in self.tags() if fnmatchcase(tag, pattern)]):
+            raise InputError(f"no tag matches {pattern!r}; run `git fetch --tags`, or correct `releases`")
+        return tags
+
     def _id_of(self, ref: str) -> str | None:
         done = _run(self.root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         found = done.stdout.decode().strip()
@@ -99,11 +118,52 @@ class Commit:
     def __init__(self, repository: Repository, id: str, label: str) -> None:
         self.id = id
         self.label = label
-        self._root = repository.root
+        self.root = repository.root
         self._blobs: dict[str, bytes] = {}
 
+    @cached_property
+    def time(self) -> datetime:
+        seconds = _output(_run(self.root, "log", "-1", "--no-show-signature", "--format=%ct", self.id))
+        return datetime.fromtimestamp(int(seconds), UTC)
+
+    def changed_since(self) -> list[Path]:
+        """The files that differ in the working tree, with those that are new or gone."""
+        listings = [
+            _run(self.root, "diff-index", "--name-only", "-z", self.id, "--"),
+            _run(self.root, "ls-files", "--others", "--exclude-standard", "-z"),
+        ]
+        return [self.root / name for done in listings for name in os.fsdecode(_output(done)).split("\0")[:-1]]
+
+    def copy_into(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+        """Writes the files with these suffixes, and the links that stay inside the commit."""
+        entries = {
+            folder / name: entry
+            for name, entry in self._entries.items()
+            if (entry.mode == _LINK or (name.endswith(suffixes) and _is_blob(entry)))
+            and _NEVER_COPIED.isdisjoint(name.split("/"))
+        }
+        self._load((entry.id for entry in entries.values()), SIZE_LIMIT)
+        for parent in {file.parent for file in entries}:
+            parent.mkdir(parents=True, exist_ok=True)
+        for file, entry in sorted(entries.items(), key=lambda item: item[1].mode == _LINK):
+            data = self._blobs.get(entry.id, b"")
+            if entry.mode != _LINK:
+                file.write_bytes(data)
+            elif Path(os.path.normpath(file.parent / os.fsdecode(data))).is_relative_to(folder):
+                file.symlink_to(os.fsdecode(data))
+        self._blobs.clear()
+        return list(entries)
+
+    def bytes_of(self, path: Path) -> bytes | None:
+        """None for anything but a plain file within the size limit."""
+        entry = self._entries.get(str(self._relative(path)))
+        if entry is None or not _is_blob(entry) or entry.mode == _LINK:
+            return None
+        self._load([entry.id], SIZE_LIMIT)
+        return self._blobs.pop(entry.id, None)
+
     def is_file(self, path: str) -> bool:
-        return self._file_at(Path(path)) is not None
+        return self.file_at(Path(path)) is not None
 
     def json_files(self, folder: str) -> list[str]:
         found = self._locate(Path(folder))
@@ -130,19 +190,19 @@ class Commit:
         return document.text if document else None
 
     def _document(self, path: Path, limit: int) -> Document | None:
-        name = self._file_at(path)
+        name = self.file_at(path)
         if name is None:
             return None
         shown = f"{self.label}:{name}"
         return Document(shown, decode_text(self._content(name, limit), shown, limit))
 
-    def _file_at(self, path: Path) -> str | None:
+    def file_at(self, path: Path) -> str | None:
         name = self._locate(path)
         return name if name and _is_blob(self._entries[name]) else None
 
     @cached_property
     def _entries(self) -> dict[str, _Entry]:
-        listing = _output(_run(self._root, "ls-tree", "-r", "-t", "-z", "--full-tree", self.id))
+        listing = _output(_run(self.root, "ls-tree", "-r", "-t", "-z", "--full-tree", self.id))
         entries = {}
         for row in os.fsdecode(listing).split("\0")[:-1]:
             facts, _, name = row.partition("\t")
@@ -155,8 +215,8 @@ class Commit:
         path = Path(os.path.normpath(path.absolute()))
         for above in (*reversed(path.parents), path):
             real = Path(os.path.realpath(above))
-            if real.is_relative_to(self._root):
-                return PurePosixPath(*real.relative_to(self._root).parts, *path.relative_to(above).parts)
+            if real.is_relative_to(self.root):
+                return PurePosixPath(*real.relative_to(self.root).parts, *path.relative_to(above).parts)
         return None
 
     def _locate(self, path: Path) -> str | None:
@@ -181,7 +241,7 @@ class Commit:
 
     def _target_of(self, link: str) -> PurePosixPath:
         written = os.fsdecode(self._content(link, SIZE_LIMIT))
-        target = self._relative((self._root / link).parent / written)
+        target = self._relative((self.root / link).parent / written)
         if target is None:
             raise InputError(f"{self.label}:{link}: a link to {written}, which git has no history of")
         return target
@@ -211,7 +271,7 @@ class Commit:
 
     def _cat_file(self, mode: str, ids: Iterable[str]) -> io.BytesIO:
         request = "".join(f"{id}\n" for id in ids).encode()
-        return io.BytesIO(request and _output(_run(self._root, "cat-file", mode, stdin=request)))
+        return io.BytesIO(request and _output(_run(self.root, "cat-file", mode, stdin=request)))
 
 
 def _is_blob(entry: _Entry) -> bool:

@@ -6,6 +6,7 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from paseo_protocol.cli.origins import Origin
 from paseo_protocol.files import InputError, shipped
 from paseo_protocol.schema.loader import load_bundle
 from paseo_protocol.schema.releases import Releases
@@ -17,14 +18,20 @@ if TYPE_CHECKING:
 
 def open_schemas(named: Path | None) -> Releases:
     settings = None if named else find_settings()
-    return Releases(load_bundle(named or (settings and settings.schemas) or shipped("schemas")))
+    return (Origin(settings).now() if settings else None) or Releases(
+        load_bundle(named or shipped("schemas"))
+    )
 
 
 def open_codec(named_schemas: Path | None) -> Codec | None:
     """The models that go with those schemas, if there are any."""
     settings = None if named_schemas else find_settings()
     module = (
-        settings.codec if settings and settings.schemas else None if named_schemas else "paseo_protocol.wire"
+        settings.codec
+        if settings and (settings.schemas or settings.zod)
+        else None
+        if named_schemas
+        else "paseo_protocol.wire"
     )
     try:
         return None if module is None else cast("Codec", importlib.import_module(module))

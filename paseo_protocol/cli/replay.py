@@ -10,6 +10,7 @@ import typer
 from paseo_protocol.cli.options import FormatOption, SchemasOption
 from paseo_protocol.cli.output import finish
 from paseo_protocol.compat.render import Format
+from paseo_protocol.compat.render.wording import counted
 from paseo_protocol.compat.report import Report, Step
 from paseo_protocol.files import InputError, read_text
 from paseo_protocol.recording import SIZE_LIMIT, Recording, parse_recording
@@ -27,7 +28,9 @@ def replay(
     files = [file for path in paths for file in _recordings_in(path)]
     player = Replay(open_schemas(schemas), open_codec(schemas))
     findings = [finding for file in files for finding in player.play(read_recording(file))]
-    step = Step.of("replay", findings, f"{player.frames:,} frames in {len(files)} recordings")
+    step = Step.of(
+        "replay", findings, f"{counted(player.frames, 'frame')} in {counted(len(files), 'recording')}"
+    )
     finish(Report(findings=findings, steps=[step]), format)
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from paseo_protocol.cli.origins import Origin, holds_schemas
 from paseo_protocol.cli.project import open_schemas
 from paseo_protocol.compat.change import Policy
 from paseo_protocol.compat.sides import Side
@@ -13,25 +13,32 @@ from paseo_protocol.files import InputError
 from paseo_protocol.schema.loader import load_bundle
 from paseo_protocol.schema.releases import Releases
 from paseo_protocol.schema.roots import Roots
-from paseo_protocol.settings import FILE_NAMES, SIZE_LIMIT, Settings, parse_settings
+from paseo_protocol.settings import Settings
 from paseo_protocol.versions import parse_release
 
-if TYPE_CHECKING:
-    from paseo_protocol.cli.git import Commit
 
-
-def open_side(named: str, settings: Settings | None, *, releases_first: bool = False) -> Side:
+def open_side(named: str, origin: Origin | None, *, releases_first: bool = False) -> Side:
     """A path that exists, else a git ref or `REF:PATH`, else a release of the project's schemas."""
+    if origin and _is_zod_entry(Path(named), origin.settings) and (working := origin.now()):
+        return Side(named, working)
     if Path(named).exists():
         return Side(named, Releases(load_bundle(Path(named))))
+    if origin and origin.settings.zod:
+        return Side(named, _from_git(named, origin))
     if releases_first and (side := _release(named)):
         return side
     try:
-        return Side(named, _from_git(named, settings))
+        return Side(named, _from_git(named, origin))
     except InputError:
         if side := _release(named):
             return side
         raise
+
+
+def _is_zod_entry(path: Path, settings: Settings) -> bool:
+    """The module, or the project's folder, stands for the working tree."""
+    own = (settings.root, *settings.zod.entries) if settings.zod else ()
+    return path.resolve() in (other.resolve() for other in own)
 
 
 def _release(named: str) -> Side | None:
@@ -43,7 +50,7 @@ def _release(named: str) -> Side | None:
     return None
 
 
-def _from_git(named: str, settings: Settings | None) -> Releases:
+def _from_git(named: str, origin: Origin | None) -> Releases:
     from paseo_protocol.cli.git import Repository
 
     ref, colon, path = named.partition(":")
@@ -56,40 +63,16 @@ def _from_git(named: str, settings: Settings | None) -> Releases:
         raise InputError(f"{named}: no such file or folder, and {error}") from None
     if colon:
         inside = Path(path) if path.startswith(("./", "../")) else repository.root / path
-        if not _holds_schemas(commit, inside):
+        if not holds_schemas(commit, inside):
             raise InputError(f"{named}: not a schema file, nor a folder that holds one")
         return Releases(load_bundle(inside, commit))
-    releases = schemas_at(commit, settings) if settings else None
+    releases = origin.at(commit) if origin else None
     if releases is None:
-        cause = (
-            f"{settings.schemas} is not there" if settings and settings.schemas else "no settings name any"
-        )
+        settings = origin.settings if origin else None
+        sought = settings and (settings.zod.entries[0] if settings.zod else settings.schemas)
+        cause = f"{sought} is not there" if sought else "no settings name any"
         raise InputError(f"no schemas at {named}: {cause}. Name them as {named}:PATH")
     return releases
-
-
-def schemas_at(commit: Commit, settings: Settings) -> Releases | None:
-    """The project's schemas at a commit. Its own settings say where, since a change may move them."""
-    then = settings_at(commit, settings)
-    for path in (then and then.schemas, settings.schemas):
-        if path and _holds_schemas(commit, path):
-            return Releases(load_bundle(path, commit))
-    return None
-
-
-def settings_at(commit: Commit, settings: Settings) -> Settings | None:
-    """A change may move the settings from one of their files to the other."""
-    for file in (settings.root / name for name in FILE_NAMES):
-        text = commit.text(file, SIZE_LIMIT)
-        with suppress(InputError):  # The change under review may be the one that repairs them.
-            if text and (then := parse_settings(text, file)):
-                return then
-    return None
-
-
-def _holds_schemas(commit: Commit, path: Path) -> bool:
-    absolute = path.absolute().as_posix()
-    return commit.is_file(absolute) or bool(commit.json_files(absolute))
 
 
 def policy_of(settings: Settings | None) -> Policy:
@@ -98,4 +81,4 @@ def policy_of(settings: Settings | None) -> Policy:
     roots = Roots(
         settings.sender, {"app": settings.app_roots, "daemon": settings.daemon_roots}, settings.each_def
     )
-    return Policy(roots, settings.rpc_names)
+    return Policy(roots, settings.rpc_names, gates=settings.gates)

@@ -39,18 +39,19 @@ def _read_file(file: str, names: WireNames | None) -> Reading:
         data = _contents(file, only_if_tagged=names is None)
     except OSError as error:
         return Reading(findings=[_unreadable(file, error.strerror)] if is_source(file) else [])
-    if not data:
-        return Reading()
-    path = _shown(file)
-    if not is_source(file):
+    return read_source(_shown(file), data, names) if data else Reading()
+
+
+def read_source(path: str, data: bytes, names: WireNames | None) -> Reading:
+    if not is_source(path):
         return read_tags(path, data.decode(errors="replace"))
     try:
         source = decode_text(data, path, SIZE_LIMIT)
     except InputError as error:
-        return Reading(findings=[_unreadable(file, str(error).removeprefix(path).partition(": ")[2])])
+        return Reading(findings=[_unreadable(path, str(error).removeprefix(path).partition(": ")[2])])
 
     reading = read_tags(path, source)
-    if names:
+    if names and path.endswith(PYTHON_SUFFIXES):
         from paseo_protocol.shims.fallbacks import find_fallbacks  # libcst is slow to import
 
         reading.findings += find_fallbacks(path, source, names)

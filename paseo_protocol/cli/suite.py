@@ -9,9 +9,12 @@ from datetime import date
 from pathlib import Path
 
 from paseo_protocol.cli.gate import Gate, base_commit
+from paseo_protocol.cli.git import Commit
+from paseo_protocol.cli.origins import Origin
 from paseo_protocol.cli.project import open_codec
 from paseo_protocol.cli.replay import is_recording, read_recording
 from paseo_protocol.cli.sources import read_sources
+from paseo_protocol.cli.tag_changes import introduced_by_change
 from paseo_protocol.compat.capabilities import audit_capabilities, read_decisions
 from paseo_protocol.compat.findings import Finding, violation
 from paseo_protocol.compat.lint import lint_schemas
@@ -20,7 +23,6 @@ from paseo_protocol.compat.render.wording import counted
 from paseo_protocol.compat.replay import Replay
 from paseo_protocol.compat.report import Outcome, Report, Step, not_set
 from paseo_protocol.files import InputError, read_text
-from paseo_protocol.schema.loader import load_bundle
 from paseo_protocol.schema.releases import Releases
 from paseo_protocol.settings import Settings
 from paseo_protocol.shims.rules import check_tags
@@ -31,8 +33,11 @@ _SOURCE_LIMIT = 2**22
 
 def run_suite(settings: Settings, against: str | None, today: date) -> Report:
     commit = base_commit(settings, against)
-    releases = Releases(load_bundle(settings.schemas)) if settings.schemas else None
-    gate = Gate(settings, releases, commit, today) if releases else None
+    origin = Origin(settings)
+    releases = origin.now()
+    if releases and releases.versions and settings.releases:
+        raise InputError(f"{settings.file}: releases: the schemas have a table of releases; leave this out")
+    gate = Gate(origin, releases, commit, today) if releases else None
     compared = gate.compared if gate else []
     # Generating takes as long as all the rest, so it has a process of its own.
     with ProcessPoolExecutor(max_workers=1) as pool:
@@ -44,7 +49,7 @@ def run_suite(settings: Settings, against: str | None, today: date) -> Report:
             "replay": fixtures(settings.golden, "golden", releases),
             "regressions": fixtures(settings.regressions, "regressions", releases),
             "capabilities": capabilities(settings, releases),
-            "tags": tags(settings, releases),
+            "tags": tags(settings, releases, commit if against or settings.zod else None),
         }
         generated = generation.result()
     outcomes = {"schemas": schemas, "generated code": generated, **later}
@@ -68,12 +73,14 @@ def schemas_valid(settings: Settings, releases: Releases | None) -> Outcome:
     if releases is None:
         return not_set("schemas")
     protocol = releases.reader
-    findings = list(lint_schemas(protocol, settings.foreign_keywords))
+    # Zod's export is well formed, and `.meta()` may hold any keys.
+    findings = [] if settings.zod else list(lint_schemas(protocol, settings.foreign_keywords))
     findings += purity_findings(protocol.bundle.fragments()) if releases.versions else ()
     counts = (
         f"{counted(len(protocol.messages), 'message')}, {counted(len(protocol.definitions), 'definition')}"
     )
-    return Outcome(findings, f"{counts}, {counted(len(releases.versions), 'release')}")
+    table = f", {counted(len(releases.versions), 'release')}" * bool(releases.versions)
+    return Outcome(findings, counts + table)
 
 
 def generated_code(settings: Settings) -> Outcome:
@@ -159,9 +166,17 @@ def capabilities(settings: Settings, releases: Releases | None) -> Outcome:
     return Outcome(findings, f"{len(releases.reader.capabilities)} in the schemas, {len(decisions)} decided")
 
 
-def tags(settings: Settings, releases: Releases | None) -> Outcome:
+def tags(settings: Settings, releases: Releases | None, base: Commit | None) -> Outcome:
+    """With a base, only what the change adds or edits can fail."""
     if not settings.sources:
         return not_set("sources")
-    reading = read_sources(settings.sources, settings, wire_names(releases.reader) if releases else None)
+    names = wire_names(releases.reader) if releases and not settings.zod else None
+    reading = read_sources(settings.sources, settings, names)
+    dated = not settings.zod
+    findings = (
+        introduced_by_change(reading, base, names, dated=dated)
+        if base
+        else check_tags(reading, require_date=dated)
+    )
     detail = f"{counted(len(reading.tags), 'COMPAT tag')}; `paseo-compat scan` lists them by due date"
-    return Outcome(check_tags(reading, require_date=True), detail)
+    return Outcome(findings, detail)

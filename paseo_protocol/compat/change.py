@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 from paseo_protocol.compat.inclusion.comparison import Comparison
 from paseo_protocol.compat.inclusion.graph import Pair, Route, TwoStages
 from paseo_protocol.compat.sides import Side
-from paseo_protocol.schema.annotations import Sender
+from paseo_protocol.schema.annotations import Gate, Sender
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.protocol import Message, Protocol
 from paseo_protocol.schema.roots import Roots
@@ -27,6 +27,10 @@ class Policy:
     """Whether new RPCs are held to C1.9."""
     purity: bool = True
     """Whether to report impurities that the change brings in."""
+    gates: Mapping[str, str] = field(default_factory=dict)
+    """The gate for each pattern of messages, from the settings."""
+    infers_gates: bool = False
+    """Whether a new feature or capability is taken to guard the messages that come with it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +100,10 @@ class Change:
     def has_two_senders(self) -> bool:
         roots, protocol = self.policy.roots, self.new.reads
         return not roots.each_definition and (any(roots.pointers.values()) or protocol.has_frames)
+
+    @cached_property
+    def gates_added(self) -> list[Gate]:
+        return sorted(self.new.gates_known - self.old.gates_known)
 
     @cached_property
     def visits(self) -> list[Visit]:

@@ -12,13 +12,14 @@ from paseo_protocol.compat.inclusion.comparison import Comparison
 from paseo_protocol.compat.inclusion.witnesses import witnesses
 from paseo_protocol.compat.rules import RULES, Cause, Rule
 from paseo_protocol.compat.sides import Side
+from paseo_protocol.compat.unannotated import excused
 from paseo_protocol.files import InputError, did_you_mean
 from paseo_protocol.schema.annotations import Sender
 from paseo_protocol.schema.fingerprints import Fingerprints
 from paseo_protocol.schema.roots import Roots, find
 from paseo_protocol.schema.shapes import Anything
 from paseo_protocol.schema.validation import READER, STRICT
-from paseo_protocol.schema.values import Json, pointer
+from paseo_protocol.schema.values import Json
 
 _SIGHTINGS_TRIED = 8
 _WITNESSES_TRIED = 4
@@ -35,7 +36,7 @@ def diff(
     require_roots(base, new, policy.roots)
     comparison = Comparison(prints=prints)
     # Only the base can say what is not released yet: a table that the change brings in vouches for nothing.
-    vouched = any(old.releases is base.releases for old in released)
+    vouched = any(old.releases is base.releases or old.releases is not new.releases for old in released)
     unnamed = [] if vouched else list(filter(None, [base.without_the_unreleased()]))
     faults: dict[Hashable, Fault] = {}
     for old in (base, *unnamed, *reversed(released))[base is new :]:
@@ -69,7 +70,6 @@ class Fault:
         place = cause.new or (visit.shapes[1].place if visit else cause.old)
         messages = sorted({name for other in self.causes for name in other.messages})
         by_both = len(self.senders) > 1
-        steps = [*visit.route.steps, *[cause.key or ""] * (cause.key is not None)] if visit else None
         return Finding(
             rule=self.rule.id,
             severity=self.rule.severity,
@@ -81,7 +81,7 @@ class Fault:
             writer=flow.writer if flow else None,
             message=next(iter(cause.messages), None),
             messages=tuple(messages),
-            path=None if steps is None else pointer(steps),
+            path=cause.path,
         )
 
     def nearest(self) -> list[Cause]:
@@ -90,7 +90,7 @@ class Fault:
 
 
 def gather(faults: dict[Hashable, Fault], change: Change, rules: Iterable[Rule]) -> None:
-    sightings = [(rule, cause) for rule in rules for cause in rule.check(change)]
+    sightings = [excused(rule, cause, change) for rule in rules for cause in rule.check(change)]
     # A required field that goes is one fault, though it is both a break and a removal.
     broken = {_old_element(cause) for rule, cause in sightings if rule.severity is Severity.BREAK}
     for rule, cause in sightings:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from paseo_protocol.compat.findings import Finding, violation
+from paseo_protocol.compat.findings import Finding, Severity, violation
 from paseo_protocol.schema.documents import Fragment
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.shapes import Object, Union, leaves
+from paseo_protocol.schema.values import pointer
 
 IMPURE_STEPS = ("transform", "catch", "preprocess")
 
@@ -25,12 +27,19 @@ class Impurity(NamedTuple):
 class Check(NamedTuple):
     find: Callable[[Fragment], Iterable[Impurity]]
     """What is impure about one schema object, not counting those inside it."""
-    fix: str
+    fix: str | None
+    severity: Severity = Severity.VIOLATION
 
 
 def _steps(fragment: Fragment) -> Iterator[Impurity]:
     if isinstance(unmodelled := fragment.get("x-unmodelled"), list):
         yield from (Impurity(fragment, f"has a {s} step (C1.6)") for s in IMPURE_STEPS if s in unmodelled)
+
+
+def _unmodelled(fragment: Fragment) -> Iterator[Impurity]:
+    if isinstance(unmodelled := fragment.get("x-unmodelled"), list):
+        others = (step for step in unmodelled if step not in IMPURE_STEPS)
+        yield from (Impurity(fragment, f"has a check that JSON Schema cannot state: {s}") for s in others)
 
 
 def _plain_union(fragment: Fragment) -> Iterator[Impurity]:
@@ -57,11 +66,16 @@ CHECKS = {
     "impure-step": Check(_steps, "Normalise after validation instead."),
     "union-undiscriminated": Check(_plain_union, "Make it a union discriminated by that tag."),
     "default-misplaced": Check(_defaults, "Leave the default out, and supply it when normalising."),
+    "check-unmodelled": Check(_unmodelled, None, Severity.NOTE),
 }
 
 
-def purity_findings(fragments: Iterable[Fragment]) -> Iterator[Finding]:
+def purity_findings(fragments: Iterable[Fragment], *, notes: bool = False) -> Iterator[Finding]:
+    """For a protocol as a whole. Here `path` points into the schema, since there is no frame."""
+    checks = {rule: check for rule, check in CHECKS.items() if notes or check.severity is not Severity.NOTE}
     for fragment in fragments:
-        for rule, check in CHECKS.items():
+        place = fragment.place
+        for rule, check in checks.items():
             for impurity in check.find(fragment):
-                yield violation(rule, impurity.summary, check.fix, fragment.place.file, fragment.place.line)
+                finding = violation(rule, impurity.summary, check.fix, place.file, place.line)
+                yield replace(finding, severity=check.severity, path=pointer(place.steps))

@@ -35,6 +35,10 @@ class Side:
         ]
         return self.releases.view(self.release, lacking)
 
+    @property
+    def is_annotated(self) -> bool:
+        return bool(self.releases.versions or self.releases.history.marks)
+
     def knows(self, gate: Gate) -> bool:
         return gate in self.gates_known
 

@@ -29,14 +29,11 @@ class Place(NamedTuple):
 
     @property
     def file(self) -> str:
-        return self.document.name
+        return self.document.file_of(self.steps)
 
     @property
     def line(self) -> int:
-        steps = self.steps
-        while steps not in self.document.lines:
-            steps = steps[:-1]
-        return self.document.lines[steps]
+        return self.document.line_of(self.steps)
 
     @property
     def names(self) -> list[str]:
@@ -95,6 +92,14 @@ class Document:
             raise InputError(f"{self.name}: not JSON: {error}") from None
         self._mark_places(value, ())
         return value
+
+    def file_of(self, steps: Steps) -> str:
+        return self.name
+
+    def line_of(self, steps: Steps) -> int:
+        while steps not in self.lines:
+            steps = steps[:-1]
+        return self.lines[steps]
 
     @cached_property
     def lines(self) -> dict[Steps, int]:

@@ -76,6 +76,27 @@ def load_bundle(path: Path, tree: Tree | None = None) -> Bundle:
     return _Loader(tree).load(files)
 
 
+def load_document(document: Document) -> Bundle:
+    """Load a self-contained schema that is in no file."""
+    return _Loader(_Lone(document)).load([_Lone.PATH])
+
+
+class _Lone:
+    PATH = "/schema.json"
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+
+    def is_file(self, path: str) -> bool:
+        return path == self.PATH
+
+    def json_files(self, folder: str) -> list[str]:
+        return []
+
+    def read(self, path: str) -> Document:
+        return self.document
+
+
 class _Loader:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree

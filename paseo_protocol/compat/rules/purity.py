@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
 from paseo_protocol.compat.change import Change
-from paseo_protocol.compat.findings import Severity
 from paseo_protocol.compat.purity import CHECKS, Impurity
 from paseo_protocol.compat.rules.registry import Cause, rule
 from paseo_protocol.compat.sides import Side
@@ -18,7 +17,11 @@ from paseo_protocol.schema.model import Schema
 
 
 def _introduced(id: str, change: Change) -> Iterator[Cause]:
-    new = _impurities(id, change.new) if change.policy.purity else []
+    # An import records every step, and a schema written by hand few, so the two cannot be compared in that.
+    only_now_recorded = "x-imported" in change.new.reads.bundle.root.keys() - change.old.reads.bundle.root
+    if not change.policy.purity or (only_now_recorded and id in ("impure-step", "check-unmodelled")):
+        return
+    new = _impurities(id, change.new)
     old = _impurities(id, change.old) if new else []
 
     def meaning(impurity: Impurity) -> Hashable:
@@ -100,4 +103,4 @@ def _unmatched(
 
 
 for _id, _check in CHECKS.items():
-    rule(_id, Severity.VIOLATION, _check.fix, on_every_release=False)(partial(_introduced, _id))
+    rule(_id, _check.severity, _check.fix, on_every_release=False)(partial(_introduced, _id))

@@ -11,6 +11,7 @@ from paseo_protocol.compat.findings import Severity
 from paseo_protocol.compat.inclusion.graph import Gap, Route
 from paseo_protocol.schema.annotations import Sender
 from paseo_protocol.schema.documents import Place
+from paseo_protocol.schema.values import pointer
 
 
 class Evidence(NamedTuple):
@@ -37,6 +38,11 @@ class Cause:
     @property
     def sent_by(self) -> Sender | None:
         return self.visit.flow.sender if self.visit else self.sender
+
+    @property
+    def path(self) -> str | None:
+        keys = [] if self.key is None else [self.key]
+        return pointer([*self.visit.route.steps, *keys]) if self.visit else None
 
     @property
     def messages(self) -> tuple[str, ...]:

@@ -1,0 +1,72 @@
+"""With no annotations, gates come from the settings or from the change, and old faults are spared."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from paseo_protocol.compat.change import Change
+from paseo_protocol.compat.findings import Finding, Severity
+from paseo_protocol.compat.rules import RULES, Cause, Rule
+from paseo_protocol.schema.values import show
+
+_NAMES_SHOWN = 4
+
+
+def excused(rule: Rule, cause: Cause, change: Change) -> tuple[Rule, Cause]:
+    """Something new, as a note if a gate outside the schemas keeps it from the old side."""
+    new_message = rule.severity is Severity.NEEDS_GATE
+    if cause.visit is None or cause.visit.flow.writer != "new" or not (new_message or cause.evidence):
+        return rule, cause
+    known = {gate.name for gate in change.old.gates_known} if change.policy.gates else set()
+    for pattern, gate in change.policy.gates.items():
+        if gate not in known and _covers(pattern, cause, new_message):
+            summary = f"{cause.summary} The settings put that behind {show(gate)}, which the old side lacks."
+            return RULES["gated"], replace(cause, summary=summary, evidence=())
+    if new_message and change.policy.infers_gates and (added := change.gates_added):
+        more = f" and {len(added) - _NAMES_SHOWN} more" * (len(added) > _NAMES_SHOWN)
+        names = ", ".join(map(str, added[:_NAMES_SHOWN])) + more
+        summary = f"{show(cause.messages[0])} is new, and the same change adds {names}."
+        return RULES["message-added"], replace(cause, summary=summary)
+    return rule, cause
+
+
+def _covers(pattern: str, cause: Cause, new_message: bool) -> bool:
+    """`TYPE` covers new messages, and `TYPE /POINTER` what is new at or below that place in the frame."""
+    types, _, place = pattern.partition(" /")
+    if not any(fnmatchcase(name, types) for name in cause.messages or [""]):
+        return False
+    return fnmatchcase(f"{cause.path}/", f"/{place}/*") if place else new_message
+
+
+def introduced(findings: Sequence[Finding], inherited: Sequence[Finding], base: str) -> Iterator[Finding]:
+    """Less those that the base already had against its releases, though a change may reword or move them."""
+
+    def place(finding: Finding) -> object:
+        return finding.rule, finding.sender, finding.writer, finding.message, finding.path
+
+    def twins(one: Finding, other: Finding) -> bool:
+        alike = one.summary == other.summary and not set(one.messages).isdisjoint(other.messages)
+        return alike or place(one) == place(other)
+
+    edited = {place(finding) for finding in findings if base in finding.releases}
+    for finding in findings:
+        if place(finding) in edited or not any(twins(finding, other) for other in inherited):
+            yield finding
+
+
+def with_plain_fix(finding: Finding) -> Finding:
+    """The usual fixes speak of annotations."""
+    if finding.fix is None or "`x-" not in finding.fix:
+        return finding
+    if finding.writer != "new" or finding.severity is Severity.VIOLATION:
+        return replace(finding, fix=re.sub(r"(, marked|; mark| under) [^(]*`x-[^(]*", " ", finding.fix))
+    if finding.severity is Severity.NEEDS_GATE:
+        how, pattern = "Add a feature or capability for it in this change, or name its gate", finding.message
+    else:
+        how = "Send that only to peers with a new feature or capability (C1.5), and name the gate"
+        pattern = f"{finding.message or '*'} {finding.path}"
+    return replace(finding, fix=f'{how} under [gates] in the settings: {json.dumps(pattern)} = "gateName"')

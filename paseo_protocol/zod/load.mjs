@@ -1,0 +1,129 @@
+// Evaluating the user's module. Its sources come from `request.tree`, which is the project or a copy of it
+// at a commit. Installed packages always come from the project, `request.project`.
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { createRequire, isBuiltin } from "node:module";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { Workspace } from "./workspace.mjs";
+
+export class Problem extends Error {}
+
+const LOADERS = { ".ts": "ts", ".mts": "ts", ".cts": "ts", ".tsx": "tsx", ".jsx": "jsx" };
+const DECLARATION = /^(?:export\s+)?const\s+([A-Za-z_$][\w$]*)\s*[:=]/;
+const INSTALL = "install the project's packages (such as with `npm ci`)";
+
+/** The module's exports, and each top-level constant of the sources as [value, name, file, line]. */
+export async function loadModule(request) {
+  const esbuild = findEsbuild(request);
+  const declarations = [];
+  globalThis.paseoDeclare = (read, ...where) => declarations.push([read, ...where]);
+  let file = request.entry;
+  if (esbuild) {
+    file = await bundle(esbuild, request);
+  } else if (path.extname(file) in LOADERS || Object.keys(request.packages).length > 1) {
+    throw new Problem(`neither esbuild nor tsx is installed; ${INSTALL}, or run \`npm install -D esbuild\``);
+  }
+  try {
+    const module = await import(pathToFileURL(file));
+    const exported = Object.keys(module).map((name) => [module[name], name]);
+    return { module, declarations: [...declarations.flatMap(evaluated), ...exported] };
+  } catch (error) {
+    const hint = /MODULE_NOT_FOUND/.test(error?.code) ? `; ${INSTALL}` : "";
+    throw new Problem(`${request.shown} failed when it was run: ${error?.message ?? error}${hint}`);
+  }
+}
+
+export async function loadZod(request) {
+  const require = requireNear(request);
+  const core = attempt(() => require("zod/v4/core"));
+  if (!core) throw new Problem(`zod 4 is not installed beside ${request.shown}; ${INSTALL}`);
+  return { core, version: require("zod/package.json").version };
+}
+
+function evaluated([read, ...where]) {
+  const value = attempt(read); // A line in a comment or a string can look like a declaration.
+  return value ? [[value, ...where]] : [];
+}
+
+function attempt(action) {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+function requireNear(request) {
+  return createRequire(path.join(inProject(request, path.dirname(request.entry)), "index.js"));
+}
+
+/** The folder of the project that stands for one of the tree. */
+function inProject({ project, tree }, folder) {
+  let found = path.join(project, path.relative(tree, folder));
+  while (!existsSync(found)) found = path.dirname(found);
+  return found;
+}
+
+/** tsx is built on esbuild, so either will do. */
+function findEsbuild(request) {
+  const require = requireNear(request);
+  return attempt(() => require("esbuild")) ?? attempt(() => createRequire(require.resolve("tsx"))("esbuild"));
+}
+
+async function bundle(esbuild, request) {
+  const outfile = path.join(request.scratch, "bundle.mjs");
+  const here = JSON.stringify(pathToFileURL(request.entry));
+  try {
+    await esbuild.build({
+      entryPoints: [request.entry],
+      absWorkingDir: request.tree,
+      outfile,
+      bundle: true,
+      treeShaking: false,
+      platform: "node",
+      format: "esm",
+      logLevel: "silent",
+      define: { "import.meta.url": here },
+      banner: { js: `const require = (await import("node:module")).createRequire(${here});` },
+      plugins: [{ name: "paseo-compat", setup: (build) => plugIn(build, request) }],
+    });
+  } catch (error) {
+    const { text, location } = error.errors?.[0] ?? { text: error.message };
+    throw new Problem(location ? `${request.prefix}${location.file}:${location.line}: ${text}` : text);
+  }
+  return outfile;
+}
+
+function plugIn(build, request) {
+  const workspace = new Workspace(request.tree, request.packages);
+  const failure = (text) => ({ errors: [{ text }] });
+  const isInstalled = (file) => file.split(path.sep).includes("node_modules");
+  const isIn = (folder, file) => file.startsWith(folder + path.sep);
+
+  build.onResolve({ filter: /^[^./]/ }, async ({ path: name, kind, importer, resolveDir, pluginData }) => {
+    if (pluginData?.asked || kind === "entry-point" || isBuiltin(name)) return undefined;
+    if (workspace.owns(name)) {
+      const source = workspace.sourceOf(name);
+      return source ? { path: source } : failure(`no source file was found for the workspace import "${name}"`);
+    }
+    const resolve = (resolveDir) => build.resolve(name, { kind, importer, resolveDir, pluginData: { asked: true } });
+    const alias = await resolve(resolveDir); // `paths` in tsconfig.json, or `imports` in package.json
+    if (isIn(request.tree, alias.path) && !isInstalled(alias.path)) return { path: alias.path };
+    const found = await resolve(inProject(request, resolveDir));
+    if (!found.path) return failure(`the package "${name}" is not installed; ${INSTALL}`);
+    if (isIn(request.project, realpathSync(found.path)) && !isInstalled(found.path)) {
+      return failure(`"${name}" is in the working tree, but not among these sources`);
+    }
+    return { path: kind === "require-call" ? found.path : pathToFileURL(found.path).href, external: true };
+  });
+
+  build.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, ({ path: file }) => {
+    const source = readFileSync(file, "utf8");
+    const shown = JSON.stringify(path.relative(request.tree, file).replaceAll(path.sep, "/"));
+    const announcements = source.replace(/^\uFEFF/, "").split("\n").flatMap((text, index) => {
+      const name = DECLARATION.exec(text)?.[1];
+      return name ? [`paseoDeclare(() => ${name}, "${name}", ${shown}, ${index + 1});`] : [];
+    });
+    return { contents: `${source}\n;${announcements.join("")}`, loader: LOADERS[path.extname(file)] ?? "js" };
+  });
+}

@@ -1,0 +1,69 @@
+// The packages that live in the repository. Their manifests point at a build, which may be stale or of
+// another commit, so an import of one is traced back to the source file that the build would come from.
+import { readFileSync, statSync } from "node:fs";
+import path from "node:path";
+
+const BUILDS = new Set(["dist", "build", "out"]);
+const SUFFIXES = [".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", ".jsx", ""];
+
+export class Workspace {
+  /** `folders` maps each package's name to its folder within `tree`. */
+  constructor(tree, folders) {
+    this.folders = new Map(Object.entries(folders).map(([name, folder]) => [name, path.join(tree, folder)]));
+  }
+
+  owns(specifier) {
+    return this.folders.has(split(specifier).name);
+  }
+
+  sourceOf(specifier) {
+    const { name, subpath } = split(specifier);
+    const folder = this.folders.get(name);
+    const manifest = JSON.parse(read(folder, "package.json"));
+    const entries = subpath === "." ? [manifest.source, manifest.module, manifest.main, "index"] : [subpath];
+    const targets = [...exported(manifest.exports, subpath), ...entries].filter(Boolean);
+    return targets
+      .flatMap((target) => stems(folder, target))
+      .flatMap((stem) => [stem, `${stem}/index`])
+      .flatMap((stem) => SUFFIXES.map((suffix) => path.join(folder, stem + suffix)))
+      .find((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
+  }
+}
+
+function split(specifier) {
+  const [, name, rest] = /^((?:@[^/]+\/)?[^/]+)(.*)$/s.exec(specifier);
+  return { name, subpath: `.${rest}` };
+}
+
+function read(folder, name) {
+  const file = path.join(folder, name);
+  return statSync(file, { throwIfNoEntry: false }) ? readFileSync(file, "utf8").replace(/^\uFEFF/, "") : "";
+}
+
+/** What `exports` gives for a subpath, under any condition; the most specific key first. */
+function exported(exports, subpath) {
+  const byPath = Object.keys(exports ?? {}).some((key) => key.startsWith(".")) ? exports : { ".": exports };
+  const targets = (value) => (typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(targets));
+  if (subpath in byPath) return targets(byPath[subpath]);
+  return Object.keys(byPath)
+    .sort((one, other) => other.indexOf("*") - one.indexOf("*"))
+    .flatMap((key) => {
+      const [before, after] = key.split("*");
+      if (after === undefined || !subpath.startsWith(before) || !subpath.endsWith(after)) return [];
+      const matched = subpath.slice(before.length, subpath.length - after.length);
+      return targets(byPath[key]).map((target) => target.split("*").join(matched));
+    });
+}
+
+/** Where the source of a target may be, without its suffix: `dist/esm/a.js` may be `src/a`. */
+function stems(folder, target) {
+  const setting = (key) => new RegExp(`"${key}"\\s*:\\s*"([^"]+)"`).exec(read(folder, "tsconfig.json"))?.[1];
+  const steps = (file) => path.posix.normalize(file).split("/");
+  const parts = steps(target.replace(/(\.d)?\.[cm]?[jt]sx?$/, ""));
+  const sources = [setting("rootDir"), "src"].filter(Boolean);
+  const isBuilt = BUILDS.has(parts[0]) || parts[0] === steps(setting("outDir") ?? "dist")[0];
+  const tails = parts.map((_, count) => parts.slice(count).join("/")).slice(isBuilt ? 1 : 0);
+  const traced = tails.flatMap((tail) => sources.map((source) => `${source}/${tail}`));
+  if (isBuilt) return [...traced, ...tails];
+  return parts[0] === "lib" ? [...traced, tails[0]] : [tails[0], ...traced];
+}
