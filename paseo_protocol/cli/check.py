@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from datetime import date
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from paseo_protocol.cli.options import FormatOption, TodayOption
 from paseo_protocol.cli.output import finish
-from paseo_protocol.compat.render import Format
-from paseo_protocol.files import InputError
+from paseo_protocol.compat.render import Format, render
+from paseo_protocol.files import InputError, write_text
 from paseo_protocol.settings import find_settings
 
 
@@ -20,6 +21,9 @@ def check(
     ] = None,
     today: TodayOption = None,
     format: FormatOption = Format.TEXT,
+    summary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the report to this file, as Markdown.")
+    ] = None,
 ) -> None:
     """Run every check that the project's settings call for, in one report."""
     from paseo_protocol.cli.suite import run_suite
@@ -27,4 +31,7 @@ def check(
     settings = find_settings()
     if settings is None:
         raise InputError("no settings here: run `paseo-compat init`, which writes paseo-compat.toml")
-    finish(run_suite(settings, against, today or date.today()), format)
+    report = run_suite(settings, against, today or date.today())
+    if summary:
+        write_text(summary, render(report, Format.MARKDOWN) + "\n")
+    finish(report, format)

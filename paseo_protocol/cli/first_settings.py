@@ -17,7 +17,7 @@ from paseo_protocol.compat.window import require_old_enough
 from paseo_protocol.files import InputError
 from paseo_protocol.settings import ZodSource
 
-_EXPORT = re.compile(r"^export const (\w+)", re.MULTILINE)
+_EXPORT = re.compile(r"^export (?:const (\w+)|\{([^}]*))", re.MULTILINE)
 _FRAMES = r"(Messages?|Frames?)?(Schema)?"
 # From the surest name to the least sure.
 _ROOT_NAMES = [
@@ -35,7 +35,7 @@ _PAYLOAD = re.compile(r"(ServerInfo|Known)(StatusPayload|Status)?(Schema)?")
 def find_protocol(entry: Path | None, app: str | None, daemon: str | None) -> ZodSource | Path:
     files = [entry] if entry else [Path(os.path.relpath(f)) for f in source_files(Path(), SOURCE_SUFFIXES)]
     texts = {file: file.read_bytes().decode(errors="replace") for file in files if file.is_file()}
-    exports = {file: _EXPORT.findall(text) for file, text in texts.items() if entry or "zod" in text}
+    exports = {file: _exports(text) for file, text in texts.items() if entry or "zod" in text}
     for app_name, daemon_name in _ROOT_NAMES:
         for file, names in exports.items():
             found = [
@@ -50,6 +50,11 @@ def find_protocol(entry: Path | None, app: str | None, daemon: str | None) -> Zo
         "found no protocol here. Name it: `paseo-compat init ENTRY --app EXPORT --daemon EXPORT` for Zod, "
         "or `paseo-compat init --schemas PATH` for JSON Schema"
     )
+
+
+def _exports(source: str) -> list[str]:
+    listed = (item for one, many in _EXPORT.findall(source) for item in (one or many).split(","))
+    return [words[-1] for words in map(str.split, listed) if words]
 
 
 def settings_text(source: ZodSource | Path, today: date) -> str:

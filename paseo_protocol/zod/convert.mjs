@@ -42,16 +42,18 @@ function mayBeAbsent(core, field) {
   }
 }
 
+function partsOf(schema) {
+  const { def } = schema._zod;
+  const { element, keyType, valueType, left, right, rest, catchall, items, options = [], shape = {} } = def;
+  const inner = def.type === "lazy" ? schema._zod.innerType : def.innerType;
+  const single = [inner, element, keyType, valueType, left, right, rest, catchall, def.in, def.out];
+  return [...single, ...(items ?? []), ...options, ...Object.values(shape)].filter((part) => part?._zod);
+}
+
 function reachable(tops) {
   const found = new Set(tops);
   for (const schema of found) {
-    const { def, parent } = schema._zod;
-    const { innerType, element, keyType, valueType, left, right, rest, catchall, items, options } = def;
-    const inner = def.type === "lazy" ? schema._zod.innerType : innerType;
-    const held = [parent, inner, element, keyType, valueType, left, right, rest, catchall, def.in, def.out];
-    for (const next of [...held, ...(items ?? []), ...(options ?? []), ...Object.values(def.shape ?? {})]) {
-      if (next?._zod) found.add(next);
-    }
+    for (const part of [...partsOf(schema), schema._zod.parent]) if (part) found.add(part);
     if (found.size > 1e6) throw new Error("they are made of more than the limit of 1,000,000 parts");
   }
   return found;
@@ -73,12 +75,9 @@ function nameAll(core, roots, reached, declarations) {
   for (const [schema, name] of declarations) claim(schema, name.replace(/(?<=.)Schema$/, ""));
   // Zod writes a part out at each use, so shared parts that share parts would multiply.
   const used = new Set();
-  for (const schema of reached) {
-    const { shape, options, items } = schema._zod.def;
-    for (const held of [...Object.values(shape ?? {}), ...(options ?? []), ...(items ?? [])]) {
-      if (used.has(held) && holdsOthers(held)) claim(held, `Shared${names.size}`);
-      used.add(held);
-    }
+  for (const part of [...reached].flatMap(partsOf)) {
+    if (used.has(part) && nestsDeeper(part, 4)) claim(part, `Shared${names.size}`);
+    used.add(part);
   }
   const sources = {};
   for (const [schema, , file, line] of declarations) {
@@ -87,9 +86,8 @@ function nameAll(core, roots, reached, declarations) {
   return { names, sources };
 }
 
-function holdsOthers(schema) {
-  const { shape, options, innerType, element } = schema._zod.def;
-  return Boolean(shape ?? options) || [innerType, element].some((inner) => inner && holdsOthers(inner));
+function nestsDeeper(schema, levels) {
+  return levels < 0 || partsOf(schema).some((part) => nestsDeeper(part, levels - 1));
 }
 
 /** The export evaluates defaults and catch values, and fails on some. Gives the defaults that it must not show. */

@@ -38,6 +38,7 @@ _FORMAT_PATTERNS = {
     "uri": "^[A-Za-z][A-Za-z0-9+.-]*:",
     "email": ".@.",
 }
+_SHOWN = 80  # Zod's patterns for dates run to several lines.
 
 
 def string_gaps(writer: String, reader: Shape, settled: Callable[[Leaf], bool]) -> Iterator[Gap]:
@@ -88,7 +89,7 @@ def _string_demands(reader: Shape) -> Iterator[tuple[str, str, Shape]]:
     for pattern in only.patterns:
         yield (
             "pattern-mismatch",
-            f"send text that does not match /{pattern}/",
+            f"send text that does not match /{pattern[:_SHOWN]}{'…' * (len(pattern) > _SHOWN)}/",
             replace(free, patterns=(pattern,)),
         )
     for name in only.formats:

@@ -1,0 +1,16 @@
+- id: paseo-compat-check
+  name: paseo-compat check
+  description: Compare the protocol with HEAD and each supported release, and check new or edited COMPAT tags.
+  entry: paseo-compat check --against HEAD
+  language: python
+  pass_filenames: false
+  files: \.(json|toml|py|[cm]?[jt]sx?|swift|kts?|go|rs)$
+
+- id: paseo-compat-scan
+  name: paseo-compat scan
+  description: List the COMPAT tags by due date. It fails only if given --strict.
+  entry: paseo-compat scan
+  language: python
+  pass_filenames: false
+  verbose: true
+  stages: [manual]

@@ -1,0 +1,151 @@
+"""A TypeScript repository that adds one settings file and changes no source."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+import yaml
+from support import ROOT, compat, findings_of, git
+
+MESSAGES, INFO = "packages/wire/src/messages.ts", "packages/wire/src/info.ts"
+STATES, SETTINGS = "packages/names/src/states.ts", "paseo-compat.toml"
+HELLO = '  z.object({ type: z.literal("hello") }),\n'
+
+
+def edit(repository, file, old, new):
+    text = (repository / file).read_text()
+    assert old in text
+    (repository / file).write_text(text.replace(old, new))
+
+
+def commit(repository):
+    git(repository, "add", ".")
+    git(repository, "commit", "-m", "Change")
+
+
+def check(repository, against="main"):
+    return compat("check", "--against", against, "--format", "json", cwd=repository)
+
+
+def rules(done, **options):
+    return [finding["rule"] for finding in findings_of(done, **options)]
+
+
+@pytest.fixture
+def repository(project):
+    git(project, "init", "-b", "main")
+    commit(project)
+    git(project, "tag", "v1.0.0")
+    assert compat("init", cwd=project).returncode == 0
+    return project
+
+
+def test_an_empty_change_passes_in_spite_of_an_old_catch_and_an_old_bad_tag(repository):
+    done = compat("check", cwd=repository)
+    assert done.returncode == 0
+    assert "ok      compatibility   against HEAD and 1 release" in done.stdout
+    assert "skipped generated code" in done.stdout
+    assert "already has settings" in compat("init", cwd=repository).stderr
+
+
+def test_a_break_through_a_workspace_import_fails_until_the_settings_name_its_gate(repository):
+    edit(repository, STATES, '"busy"', '"busy", "paused"')
+    before = git(repository, "status", "--porcelain", "--ignored")
+    (finding,) = findings_of(check(repository))
+    assert finding["witness"]["jobs"][0]["state"] == "paused"
+    assert (finding["file"], finding["line"], finding["releases"]) == (MESSAGES, 8, ["v1.0.0", "main"])
+    assert git(repository, "status", "--porcelain", "--ignored") == before
+
+    declaration = finding["fix"].partition("settings: ")[2]
+    edit(repository, SETTINGS, "[gates]", f"[gates]\n{declaration.replace('gateName', 'rename')}")
+    assert rules(check(repository)) == ["value-unknown"], "old apps know that gate"
+    edit(repository, SETTINGS, '"rename"', '"pausing"')
+    assert rules(check(repository), notes=True) == ["gated"]
+
+
+def test_a_break_that_the_base_already_has_fails_no_later_change(repository):
+    edit(repository, STATES, '"busy"', '"busy", "paused"')
+    commit(repository)
+    edit(repository, MESSAGES, "id: z.string(),", "id: z.string(),\n  note: z.string().optional(),")
+    assert rules(check(repository), notes=True) == []
+    edit(repository, STATES, '"busy"', '"busy", "lost"')
+    assert rules(check(repository)) == ["value-unknown"]
+
+
+def test_a_release_still_counts_when_the_base_would_allow_the_change(repository):
+    edit(repository, MESSAGES, 'z.literal("hello") }', 'z.literal("hello"), name: z.string().optional() }')
+    commit(repository)
+    git(repository, "tag", "v1.1.0")
+    edit(repository, MESSAGES, ", name: z.string().optional()", "")
+    commit(repository)
+    edit(repository, MESSAGES, 'z.literal("hello") }', 'z.literal("hello"), name: z.number().optional() }')
+    findings = findings_of(check(repository))
+    assert {(f["rule"], *f["releases"]) for f in findings} == {("type-mismatch", "v1.1.0")}
+
+
+def test_a_new_message_is_a_note_when_the_change_adds_a_feature(repository):
+    edit(repository, MESSAGES, HELLO, HELLO + HELLO.replace("hello", "job.pause"))
+    assert rules(check(repository)) == ["message-ungated"]
+    edit(repository, INFO, "rename:", "pausing: z.boolean().optional(), rename:")
+    done = check(repository)
+    (note,) = findings_of(done, notes=True)
+    assert (done.returncode, note["rule"]) == (0, "message-added")
+    assert "pausing" in note["summary"]
+
+
+def test_only_new_impurities_and_new_or_edited_tags_fail(repository):
+    (repository / "packages/wire/src/moved.ts").write_text(
+        "// COMPAT(oldTitles): keeps old\n// apps working\n"
+    )
+    edit(repository, MESSAGES, "  // COMPAT(oldTitles): keeps old apps working\n", "")
+    assert rules(check(repository)) == []
+    edit(repository, "packages/wire/src/moved.ts", "working", "working, added in v1.0.0")
+    edit(repository, MESSAGES, "id: z.string(),", "id: z.string().transform(Number), // see COMPAT(gone)")
+    assert sorted(rules(check(repository))) == ["impure-step", "tag-reference-dangling", "tag-undated"]
+
+
+def test_diff_reads_each_ref_by_itself_and_says_when_one_pins_another_zod(repository):
+    edit(repository, STATES, '"idle", ', "")
+    edit(repository, "package.json", "4.4.3", "4.1.5")
+    commit(repository)
+    edit(repository, STATES, "export", "this working tree does not even parse")
+    done = compat("diff", "v1.0.0", "main", "--format", "json", cwd=repository)
+    broken, note = findings_of(done, notes=True)
+    assert (broken["writer"], broken["file"]) == ("old", f"main:{MESSAGES}")
+    assert "x-" not in broken["fix"]
+    assert note["summary"].startswith("main: zod 4.1.5 is pinned")
+
+
+def test_a_shallow_clone_exits_with_the_command_that_fixes_it(repository):
+    commit(repository)
+    clone = repository.with_name("clone")
+    git(repository, "clone", "--depth=1", repository.as_uri(), str(clone))
+    (clone / "node_modules").symlink_to(repository / "node_modules")
+    done = check(clone, "origin/main")
+    assert done.returncode == 2
+    git(clone, *(word.strip("'") for word in done.stderr.split("`")[1].split()[1:]))
+    assert check(clone, "origin/main").returncode == 0
+
+
+def test_the_action_annotates_the_line_and_writes_a_summary(repository, tmp_path):
+    (tmp_path / "paseo-compat").symlink_to(sys.prefix)
+    script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
+    edit(repository, STATES, '"busy"', '"busy", "paused"')
+    summary = tmp_path / "summary.md"
+    variables = {"RUNNER_TEMP": str(tmp_path), "AGAINST": "main", "GITHUB_STEP_SUMMARY": str(summary)}
+    done = subprocess.run(
+        ["bash", "-e", "-c", script],
+        cwd=repository,
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert f"::error file={MESSAGES},line=8" in done.stdout
+    assert "paused" in summary.read_text()
+
+
+def test_the_pre_commit_hooks_pass_on_an_empty_change(repository):
+    hooks = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    assert [compat(*hook["entry"].split()[1:], cwd=repository).returncode for hook in hooks] == [0, 0]
