@@ -41,7 +41,7 @@ def from_commit(commit: Commit, source: ZodSource) -> Imported | None:
         return None
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch).resolve()
-        files = commit.copy_into(tree, (*SOURCE_SUFFIXES, ".json"))
+        files = commit.copy_into(tree, (*SOURCE_SUFFIXES, ".json", ".txt"))
         for folder in Path(entry).parents:
             if (installed := commit.root / folder / "node_modules").is_dir():
                 (tree / folder / "node_modules").symlink_to(installed, target_is_directory=True)

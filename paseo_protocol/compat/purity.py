@@ -18,6 +18,8 @@ IMPURE_STEPS = ("transform", "catch", "preprocess")
 class Impurity(NamedTuple):
     fragment: Fragment
     what: str
+    content: str = ""
+    """Differs when a check that the schema cannot state has been edited."""
 
     @property
     def summary(self) -> str:
@@ -39,7 +41,9 @@ def _steps(fragment: Fragment) -> Iterator[Impurity]:
 def _unmodelled(fragment: Fragment) -> Iterator[Impurity]:
     if isinstance(unmodelled := fragment.get("x-unmodelled"), list):
         others = (step for step in unmodelled if step not in IMPURE_STEPS)
-        yield from (Impurity(fragment, f"has a check that JSON Schema cannot state: {s}") for s in others)
+        digest = str(fragment.get("$comment", ""))
+        for step in others:
+            yield Impurity(fragment, f"has a check that JSON Schema cannot state: {step}", digest)
 
 
 def _plain_union(fragment: Fragment) -> Iterator[Impurity]:

@@ -2,19 +2,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { repair } from "./repairs.mjs";
 
+const INPUT = { io: "input", unrepresentable: "any" };
+// In `.meta()`, Zod's export lets these replace what the schema says, though parsing ignores them.
+const ASSERTION = new RegExp(
+  "^(type|const|enum|format|pattern|required|default|not|if|then|else|(all|any|one)Of|multipleOf|discriminator|" +
+    "(min|max)(imum|Length|Items|Properties|Contains)|exclusiveM(in|ax)imum|(prefix|unique|unevaluated)Items|items|" +
+    "contains|properties|(additional|pattern|unevaluated)Properties|propertyNames|dependent(Required|Schemas)|\\$.*)$",
+);
+
 /** `roots` and `payloads` are [name, schema]. Gives the definitions, where each was declared, and the payloads. */
-export async function convert(core, roots, payloads, declarations) {
+export async function convert({ core, registries }, roots, payloads, declarations) {
   const tops = [...roots, ...payloads];
   const reached = reachable(tops.map(([, schema]) => schema));
-  const { names, sources } = nameAll(core, roots, reached, declarations);
-  const unstable = await settleValues(reached);
+  const { names, sources } = nameAll(registries, roots, reached, declarations);
+  const context = { ...questionsTo(core), unstable: await settleValues(reached) };
   const { properties, $defs } = core.toJSONSchema(objectOf(core, Object.fromEntries(tops)), {
-    io: "input",
-    unrepresentable: "any",
-    metadata: { get: (schema) => ({ ...metaOf(core, schema), id: names.get(schema) }) },
+    ...INPUT,
+    metadata: { get: (schema) => ({ ...metaOf(registries, schema), id: names.get(schema) }) },
     override({ zodSchema, jsonSchema }) {
       delete jsonSchema.id;
-      repair(jsonSchema, zodSchema, { unstable, mayBeAbsent: (field) => mayBeAbsent(core, field) });
+      repair(jsonSchema, zodSchema, context);
     },
   });
   const aliases = Object.fromEntries(roots.map(([name]) => [name, properties[name]]));
@@ -29,17 +36,29 @@ function objectOf(core, shape) {
   return new core.$ZodObject({ type: "object", shape });
 }
 
-function metaOf(core, schema) {
-  return schema.meta?.() ?? core.globalRegistry.get(schema) ?? globalThis.__zod_globalRegistry?.get(schema);
+function metaOf(registries, schema) {
+  const meta = schema.meta?.() ?? registries.map((registry) => registry.get(schema)).find(Boolean);
+  return Object.fromEntries(Object.entries(meta ?? {}).filter(([key]) => !ASSERTION.test(key)));
 }
 
-/** Asked of Zod itself, since its versions differ on `unknown`, `catch` and `preprocess`. */
-function mayBeAbsent(core, field) {
-  try {
-    return core.safeParse(objectOf(core, { field }), {}).success;
-  } catch {
-    return field._zod.optin === "optional"; // An asynchronous check, or a transform that throws.
-  }
+/** Asked of Zod itself, since its versions differ on `unknown`, `catch`, `preprocess` and records. */
+function questionsTo(core) {
+  const accepts = (schema, value) => {
+    try {
+      return core.safeParse(schema, value).success;
+    } catch {
+      return undefined; // An asynchronous check, or a transform that throws.
+    }
+  };
+  const recordAccepts = (def, value) => accepts(new core.$ZodRecord(def), value);
+  const number = new core.$ZodNumber({ type: "number" });
+  return {
+    regexes: core.regexes,
+    recordAccepts,
+    takesNumericKeys: recordAccepts({ type: "record", keyType: number, valueType: number }, { 1: 1 }),
+    mayBeAbsent: (field) => accepts(objectOf(core, { field }), {}) ?? field._zod.optin === "optional",
+    textOf: (schema) => JSON.stringify(core.toJSONSchema(schema, { ...INPUT, metadata: { get() {} } })),
+  };
 }
 
 function partsOf(schema) {
@@ -47,7 +66,11 @@ function partsOf(schema) {
   const { element, keyType, valueType, left, right, rest, catchall, items, options = [], shape = {} } = def;
   const inner = def.type === "lazy" ? schema._zod.innerType : def.innerType;
   const single = [inner, element, keyType, valueType, left, right, rest, catchall, def.in, def.out];
-  return [...single, ...(items ?? []), ...options, ...Object.values(shape)].filter((part) => part?._zod);
+  const parts = [...single, ...(items ?? []), ...options, ...Object.values(shape)];
+  if (parts.some((part) => part?._def?.typeName)) {
+    throw new Error('a Zod 3 schema is nested in them; import all from "zod" 4, or from "zod/v4" (zod 3.25)');
+  }
+  return parts.filter((part) => part?._zod);
 }
 
 function reachable(tops) {
@@ -60,7 +83,7 @@ function reachable(tops) {
 }
 
 /** A schema is named by its root, else by the `id` in its `.meta()`, else after its constant. */
-function nameAll(core, roots, reached, declarations) {
+function nameAll(registries, roots, reached, declarations) {
   const names = new Map();
   const taken = new Set(roots.map(([name]) => name));
   const claim = (schema, wanted) => {
@@ -71,7 +94,7 @@ function nameAll(core, roots, reached, declarations) {
     names.set(schema, name);
   };
   for (const [name, schema] of [...roots].reverse()) names.set(schema, name);
-  for (const schema of reached) claim(schema, metaOf(core, schema)?.id);
+  for (const schema of reached) claim(schema, metaOf(registries, schema).id);
   for (const [schema, name] of declarations) claim(schema, name.replace(/(?<=.)Schema$/, ""));
   // Zod writes a part out at each use, so shared parts that share parts would multiply.
   const used = new Set();

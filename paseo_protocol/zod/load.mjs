@@ -37,7 +37,10 @@ export async function loadZod(request) {
   const require = requireNear(request);
   const core = attempt(() => require("zod/v4/core"));
   if (!core) throw new Problem(`zod 4 is not installed beside ${request.shown}; ${INSTALL}`);
-  return { core, version: require("zod/package.json").version };
+  // In early versions of Zod 4, the CommonJS build and the ES module each have a registry of their own.
+  const twin = await import(pathToFileURL(require.resolve("zod/v4/core").replace(/\.cjs$/, ".js")));
+  const registries = [core.globalRegistry, twin.globalRegistry];
+  return { core, registries, version: require("zod/package.json").version };
 }
 
 function evaluated([read, ...where]) {
@@ -73,6 +76,7 @@ function findEsbuild(request) {
 async function bundle(esbuild, request) {
   const outfile = path.join(request.scratch, "bundle.mjs");
   const here = JSON.stringify(pathToFileURL(request.entry));
+  const place = { __filename: JSON.stringify(request.entry), __dirname: JSON.stringify(path.dirname(request.entry)) };
   try {
     await esbuild.build({
       entryPoints: [request.entry],
@@ -83,7 +87,7 @@ async function bundle(esbuild, request) {
       platform: "node",
       format: "esm",
       logLevel: "silent",
-      define: { "import.meta.url": here },
+      define: { ...place, "import.meta.url": here, "import.meta.dirname": place.__dirname },
       banner: { js: `const require = (await import("node:module")).createRequire(${here});` },
       plugins: [{ name: "paseo-compat", setup: (build) => plugIn(build, request) }],
     });
@@ -104,17 +108,26 @@ function plugIn(build, request) {
     if (pluginData?.asked || kind === "entry-point" || isBuiltin(name)) return undefined;
     if (workspace.owns(name)) {
       const source = workspace.sourceOf(name);
-      return source ? { path: source } : failure(`no source file was found for the workspace import "${name}"`);
+      if (source) return { path: source };
+      if (workspace.isLibrary(name)) return failure(`no source file was found for the workspace import "${name}"`);
     }
     const resolve = (resolveDir) => build.resolve(name, { kind, importer, resolveDir, pluginData: { asked: true } });
     const alias = await resolve(resolveDir); // `paths` in tsconfig.json, or `imports` in package.json
-    if (isIn(request.tree, alias.path) && !isInstalled(alias.path)) return { path: alias.path };
+    if (isIn(request.tree, alias.path) && !isInstalled(alias.path)) {
+      return { path: workspace.sourceOfBuilt(alias.path) ?? alias.path };
+    }
     const found = await resolve(inProject(request, resolveDir));
     if (!found.path) return failure(`the package "${name}" is not installed; ${INSTALL}`);
     if (isIn(request.project, realpathSync(found.path)) && !isInstalled(found.path)) {
-      return failure(`"${name}" is in the working tree, but not among these sources`);
+      const source = workspace.sourceOfBuilt(path.join(request.tree, path.relative(request.project, found.path)));
+      return source ? { path: source } : failure(`"${name}" is in the working tree, but not among these sources`);
     }
     return { path: kind === "require-call" ? found.path : pathToFileURL(found.path).href, external: true };
+  });
+
+  build.onResolve({ filter: /^\./ }, ({ path: name, resolveDir }) => {
+    const source = workspace.sourceOfBuilt(path.resolve(resolveDir, name));
+    return source ? { path: source } : undefined;
   });
 
   build.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, ({ path: file }) => {

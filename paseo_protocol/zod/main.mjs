@@ -20,8 +20,8 @@ async function run(request) {
   const payloads = request.payloads
     .filter((name) => name in module || !request.payloadsMayLack)
     .map((name) => [name, pick(module, name, request.shown)]);
-  const { core, version } = await loadZod(request);
-  return { ...(await convert(core, roots, payloads, declarations)), version };
+  const zod = await loadZod(request);
+  return { ...(await convert(zod, roots, payloads, declarations)), version: zod.version };
 }
 
 const result = await run(JSON.parse(readFileSync(process.argv[2], "utf8"))).catch((error) =>

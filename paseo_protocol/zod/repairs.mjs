@@ -1,5 +1,6 @@
 // One repair for each kind of Zod schema. Each edits the exported node and yields what it cannot say.
 // A wrapper's node starts as a copy of the repaired node inside it, so values are replaced, never changed.
+import { createHash } from "node:crypto";
 
 const MODELLED_CHECKS = new Set([
   ...["less_than", "greater_than", "multiple_of", "number_format", "string_format"],
@@ -11,12 +12,26 @@ export function repair(node, schema, context) {
   const { def } = schema._zod;
   const unmodelled = [...(REPAIRS[def.type]?.(node, def, schema, context) ?? []), ...ofChecks(def), ...ofType(node, def)];
   if (unmodelled.length) node["x-unmodelled"] = [...new Set([...(node["x-unmodelled"] ?? []), ...unmodelled])];
+  const unseen = unmodelled.length ? unseenText(def, context) : "";
+  if (unseen) node.$comment = `unmodelled ${createHash("sha256").update(unseen).digest("hex").slice(0, 12)}`;
   if (["default", "prefault", "catch", "pipe"].includes(def.type)) {
     delete node.default;
     const holder = defaultHolder(schema);
     if (holder && !context.unstable.has(holder)) node.default = holder.defaultValue;
     if (holder === def && context.unstable.has(def)) node["x-unmodelled"] = [...(node["x-unmodelled"] ?? []), "computed-default"];
   }
+}
+
+/** What the unmodelled checks say, so that an edit to one can be told from none. */
+function unseenText(def, { textOf }) {
+  const said = checksOf(def).flatMap(({ fn, tx, pattern, protocol, hostname }) => [fn, tx, pattern, protocol, hostname]);
+  if (def.type === "pipe" && def.in._zod.def.type !== "transform") said.push(textOf(def.out));
+  return said.filter(Boolean).join("\n");
+}
+
+/** A format such as `z.email()` is its own first check. */
+function checksOf(def) {
+  return [def, ...(def.checks ?? []).map((check) => check._zod.def)];
 }
 
 function* ofChecks(def) {
@@ -69,11 +84,13 @@ const REPAIRS = {
     if (def.values.every((value) => value === undefined)) acceptsNothing(node);
   },
 
-  *string(node, def, schema) {
-    const formats = [def, ...(def.checks ?? []).map((check) => check._zod.def)].filter((one) => one.format);
+  *string(node, def, _, { regexes }) {
+    const formats = checksOf(def).filter((one) => one.format);
     const named = formats.filter((one) => formatFit(one) || (one.format === "url" && !one.pattern)).at(-1);
     const implied = named && formatFit(named) === "same" ? named.pattern : null;
-    const patterns = [...(schema._zod.bag.patterns ?? [])].filter((pattern) => pattern !== implied);
+    // Newer versions check base64 in code, and keep only its alphabet as the pattern.
+    const exact = formats.map(({ format, pattern }) => (/^base64(url)?$/.test(format) ? regexes[format] : pattern));
+    const patterns = [...new Set(exact)].filter((pattern) => pattern && pattern !== implied);
     const plain = patterns.filter(({ flags }) => !/[imsvy]/.test(flags)).map(({ source }) => ({ pattern: source }));
     for (const key of ["pattern", "allOf", "format"]) delete node[key];
     Object.assign(node, plain[0], plain.length > 1 && { allOf: plain.slice(1) });
@@ -100,12 +117,17 @@ const REPAIRS = {
     if (["any", "unknown"].includes(def.catchall?._zod.def.type)) node.additionalProperties = true;
   },
 
-  *record(node, def) {
+  *record(node, def, _, { recordAccepts, takesNumericKeys }) {
     const { values, def: key } = def.keyType._zod;
     if (values) node.propertyNames = { enum: [...values].map(String) };
-    if (node.required) node.required = def.valueType._zod.optin === "optional" ? [] : node.required.map(String);
+    delete node.required;
+    const mayBeEmpty = () => recordAccepts({ ...def, checks: [] }, {}) ?? def.valueType._zod.optin === "optional";
+    if (values && !mayBeEmpty()) node.required = [...values].map(String);
     if (key.type === "string" && !key.checks?.length && !key.format) delete node.propertyNames;
-    if (key.type === "number") {
+    if (key.type === "number" && !key.coerce && !takesNumericKeys) {
+      delete node.propertyNames;
+      node.maxProperties = 0;
+    } else if (key.type === "number") {
       node.propertyNames = { pattern: "^-?\\d+(\\.\\d+)?$" };
       yield "numeric-keys";
     }

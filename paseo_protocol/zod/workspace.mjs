@@ -4,7 +4,8 @@ import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
 
 const BUILDS = new Set(["dist", "build", "out"]);
-const SUFFIXES = [".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", ".jsx", ""];
+const TYPESCRIPT = [".ts", ".tsx", ".mts", ".cts"];
+const SUFFIXES = [...TYPESCRIPT, ".js", ".mjs", ".cjs", ".jsx", ""];
 
 export class Workspace {
   /** `folders` maps each package's name to its folder within `tree`. */
@@ -22,11 +23,37 @@ export class Workspace {
     const manifest = JSON.parse(read(folder, "package.json"));
     const entries = subpath === "." ? [manifest.source, manifest.module, manifest.main, "index"] : [subpath];
     const targets = [...exported(manifest.exports, subpath), ...entries].filter(Boolean);
-    return targets
-      .flatMap((target) => stems(folder, target))
-      .flatMap((stem) => [stem, `${stem}/index`])
-      .flatMap((stem) => SUFFIXES.map((suffix) => path.join(folder, stem + suffix)))
-      .find((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
+    return firstFile(folder, targets.flatMap((target) => stems(folder, target)));
+  }
+
+  /** A manifest with no entry point may be a fixture or an example that shares an installed package's name. */
+  isLibrary(specifier) {
+    const manifest = JSON.parse(read(this.folders.get(split(specifier).name), "package.json"));
+    return ["exports", "source", "module", "main"].some((key) => key in manifest);
+  }
+
+  /** For an import that reaches into a package's build by its path, and not by the package's name. */
+  sourceOfBuilt(file) {
+    for (const folder of this.folders.values()) {
+      const [top, ...rest] = path.relative(folder, file).replace(/\.[cm]?[jt]sx?$/, "").split(path.sep);
+      // `build/a.ts` may be a source itself.
+      if (BUILDS.has(top)) return firstFile(folder, [top, "src"].map((root) => path.join(root, ...rest)), TYPESCRIPT);
+    }
+  }
+}
+
+function firstFile(folder, stems, suffixes = SUFFIXES) {
+  return stems
+    .flatMap((stem) => [stem, `${stem}/index`])
+    .flatMap((stem) => suffixes.map((suffix) => path.join(folder, stem + suffix)))
+    .find(isFile);
+}
+
+function isFile(file) {
+  try {
+    return statSync(file).isFile();
+  } catch {
+    return false; // Not there, or below a file.
   }
 }
 
@@ -37,7 +64,7 @@ function split(specifier) {
 
 function read(folder, name) {
   const file = path.join(folder, name);
-  return statSync(file, { throwIfNoEntry: false }) ? readFileSync(file, "utf8").replace(/^\uFEFF/, "") : "";
+  return isFile(file) ? readFileSync(file, "utf8").replace(/^\uFEFF/, "") : "";
 }
 
 /** What `exports` gives for a subpath, under any condition; the most specific key first. */

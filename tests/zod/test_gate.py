@@ -105,6 +105,41 @@ def test_only_new_impurities_and_new_or_edited_tags_fail(repository):
     assert sorted(rules(check(repository))) == ["impure-step", "tag-reference-dangling", "tag-undated"]
 
 
+def test_an_edit_to_a_check_that_the_gate_cannot_see_into_is_noted(repository):
+    checks = (
+        "a: z.string().regex(/a/i), b: z.string().pipe(z.string().max(7)), c: z.int().refine((n) => n < 7),"
+    )
+    edit(repository, MESSAGES, "id: z.string(),", f"{checks} d: z.int().refine(Boolean), id: z.string(),")
+    edit(repository, SETTINGS, "releases =", "# releases =")
+    commit(repository)
+    edit(repository, MESSAGES, checks, checks.replace("7", "3").replace("/a/", "/b/"))
+    notes = findings_of(check(repository), notes=True)
+    assert sorted(note["summary"].split()[0] for note in notes) == ["Job.a", "Job.b", "Job.c"]
+
+
+@pytest.mark.parametrize("specifier", ["../../names/dist/states.js", "@built/states"])
+def test_an_import_of_a_build_by_its_path_is_read_from_the_source(repository, specifier):
+    (repository / "packages/names/dist").mkdir()
+    (repository / "packages/names/dist/states.js").write_text('export const STATES = ["stale"];')
+    paths = '{"compilerOptions": {"paths": {"@built/*": ["./packages/names/dist/*"]}}}'
+    (repository / "tsconfig.json").write_text(paths)
+    edit(repository, MESSAGES, "@acme/names/states", specifier)
+    commit(repository)
+    edit(repository, STATES, '"busy"', '"busy", "paused"')
+    (finding,) = findings_of(check(repository))
+    assert finding["witness"]["jobs"][0]["state"] == "paused"
+
+
+def test_a_fixture_named_like_a_dependency_and_an_imported_text_file_do_no_harm(repository):
+    (repository / "fixture").mkdir()
+    (repository / "fixture/package.json").write_text('{"name": "zod"}')
+    (repository / "packages/wire/src/word.txt").write_text("hello")
+    edit(repository, MESSAGES, 'z.literal("hello")', "z.literal(word)")
+    edit(repository, MESSAGES, "import { z }", 'import word from "./word.txt";\nimport { z }')
+    commit(repository)
+    assert check(repository).returncode == 0
+
+
 def test_diff_reads_each_ref_by_itself_and_says_when_one_pins_another_zod(repository):
     edit(repository, STATES, '"idle", ', "")
     edit(repository, "package.json", "4.4.3", "4.1.5")

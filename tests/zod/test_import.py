@@ -44,6 +44,9 @@ EXACT = [
     "z.iso.datetime({offset: true})",
     "z.iso.datetime({local: true})",
     "z.intersection(z.object({a: z.string()}), z.object({b: z.number()}))",
+    "z.number().meta({type: 'string', maximum: 0})",
+    "z.record(z.enum(['a', 'b']), z.unknown())",
+    "z.base64()",
     "Tree",
     "Short.max(1)",
     "Short.optional().describe('text')",
@@ -176,6 +179,16 @@ def test_a_workspace_import_is_read_from_its_source_and_never_from_its_build(pro
     assert definitions["DaemonFrame"]["oneOf"][0]["properties"]["payload"]["x-refine"] == [ref("ServerInfo")]
 
 
+def test_a_commonjs_module_in_zod_mini_keeps_its_annotations(project):
+    (project / "wire.cjs").write_text(
+        'const z = require("zod/mini");\n'
+        'const a = z.string().register(z.globalRegistry, { "x-since": "next", title: typeof __dirname });\n'
+        "module.exports = { InboundSchema: z.object({ a }), OutboundSchema: z.null() };"
+    )
+    definitions = json.loads(compat("import-zod", "wire.cjs", *ROOTS, cwd=project).stdout)["$defs"]
+    assert definitions["a"] == {"type": "string", "x-since": "next", "title": "string"}
+
+
 def only_install(project, *names):
     installed = (project / "node_modules").resolve()
     (project / "node_modules").unlink()
@@ -202,6 +215,12 @@ def test_plain_javascript_in_one_package_needs_zod_alone(project):
         ("export const Inbound = z.string()", None, "no export InboundSchema; did you mean 'Inbound'?"),
         ("export const InboundSchema = 1", None, "not a Zod schema"),
         ("import { z as old } from 'zod/v3'; export const InboundSchema = old.string()", None, "Zod 3"),
+        (
+            "import { z as old } from 'zod/v3'; const All = z.object({ a: old.string() });"
+            "export { All as InboundSchema, All as OutboundSchema }",
+            None,
+            "a Zod 3 schema is nested",
+        ),
         ("\nconst = 1", None, "bad.ts:3: "),
         ("throw new Error('no database')", None, "failed when it was run: no database"),
         ("process.exit(3)", None, "exit status 3"),

@@ -94,10 +94,10 @@ def _impurities(id: str, side: Side) -> list[Impurity]:
 def _unmatched(
     ours: list[Impurity], theirs: list[Impurity], likeness: Callable[[Impurity], Hashable]
 ) -> list[Impurity]:
-    spare = Counter((impurity.what, likeness(impurity)) for impurity in theirs)
+    spare = Counter((impurity.what, impurity.content, likeness(impurity)) for impurity in theirs)
     left = []
     for impurity in ours:
-        spare[key := (impurity.what, likeness(impurity))] -= 1
+        spare[key := (impurity.what, impurity.content, likeness(impurity))] -= 1
         left += [impurity] * (spare[key] < 0)
     return left
 
