@@ -32,6 +32,8 @@ _SOURCE_LIMIT = 2**22
 
 
 def run_suite(settings: Settings, against: str | None, today: date) -> Report:
+    if not (settings.schemas or settings.zod or settings.sources):
+        raise InputError(f"{settings.file}: there is nothing to check; set `schemas`, `[zod]` or `sources`")
     commit = base_commit(settings, against)
     origin = Origin(settings)
     releases = origin.now()

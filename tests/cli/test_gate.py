@@ -80,3 +80,10 @@ def test_a_missing_base_is_named(branch):
     done = check(branch, against="origin/gone")
     assert done.returncode == 2
     assert "origin/gone" in done.stderr
+
+
+def test_empty_settings_do_not_pass(tmp_path):
+    (tmp_path / "paseo-compat.toml").touch()
+    done = compat("check", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "nothing to check" in done.stderr

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from paseo_protocol.compat.inclusion.overlap import are_disjoint
 from paseo_protocol.schema.documents import Fragment
 from paseo_protocol.schema.fingerprints import Fingerprints
-from paseo_protocol.schema.keywords import CONDITIONS, children
+from paseo_protocol.schema.keywords import CONDITIONS, children, walk
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.patterns import matches
 from paseo_protocol.schema.shapes import Leaf, Object
+from paseo_protocol.schema.values import Json, type_of
 
 
 def unmet(writer: Leaf, reader: Leaf, prints: Fingerprints) -> list[Fragment]:
@@ -26,6 +27,13 @@ def unmet(writer: Leaf, reader: Leaf, prints: Fingerprints) -> list[Fragment]:
 def keyword_of(condition: Fragment) -> str:
     """The keyword that makes it a condition."""
     return min(CONDITIONS.intersection(condition), default="additionalProperties")
+
+
+def constants_in_conditions(readers: list[Leaf], kind: str) -> Iterator[Json]:
+    """A value that a condition names is the likeliest to fail it."""
+    written = (part for leaf in readers for condition in leaf.conditions for part in walk(condition))
+    for part in (link for start in written for link in start.chain()):
+        yield from (value for value in (part.get("const"), *part.get("enum", ())) if type_of(value) == kind)
 
 
 def _forbids_only_the_unsent(condition: Fragment, writer: Leaf) -> bool:

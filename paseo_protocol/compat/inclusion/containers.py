@@ -132,7 +132,8 @@ class Objects:
         )
         for patterns in [] if same else classes:
             keys = Schema.having(replace(text, patterns=(*text.patterns, *patterns)))
-            yield self.comparison.link(keys, theirs, None, wrap)
+            link = self.comparison.link(keys, theirs, None, wrap)
+            yield link and replace(link, to_keys=True)
 
     def counts(self, declared: int | None) -> Iterator[Gap]:
         writer, reader = self.writer, self.reader

@@ -50,6 +50,8 @@ class Link:
     """Whether the two shapes are versions of one thing, rather than one merely accepting the other."""
     caught: bool = False
     """Whether a catch-all branch takes what this reader refuses."""
+    to_keys: bool = False
+    """Whether `pair` is about the keys of an object."""
 
 
 @dataclass(eq=False)
@@ -93,6 +95,10 @@ class Route:
         while route is not None:
             yield route
             route = route.before
+
+    @property
+    def is_about_keys(self) -> bool:
+        return any(route.link.to_keys for route in self.back() if route.link)
 
     @property
     def steps(self) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, pairwise, product
 
+from paseo_protocol.compat.inclusion.conditions import constants_in_conditions
 from paseo_protocol.compat.inclusion.graph import Gap
 from paseo_protocol.schema.automata import search
 from paseo_protocol.schema.scalars import LONGEST_SAMPLE, numbers, step_of, strings
@@ -164,7 +165,8 @@ def _refute_strings(writer: String, reader: Shape, settled: Callable[[Leaf], boo
         leaf.min_length for leaf in texts
     }
     at_limits = ("a" * length for length in sorted(lengths) if 0 < length <= LONGEST_SAMPLE)
-    if shown := _refuted(writer, reader, chain(strings(writer), at_limits)):
+    guesses = chain(strings(writer), at_limits, constants_in_conditions(theirs, "string"))
+    if shown := _refuted(writer, reader, guesses):
         return sorted(shown, key=lambda text: (not text, len(text)))
 
     ours = {
@@ -232,7 +234,8 @@ def _refute_numbers(writer: Number, reader: Shape, settled: Callable[[Leaf], boo
         v for leaf in theirs if isinstance(leaf, Constants) for v in leaf.values if type_of(v) == "number"
     }
     unconditional = replace(writer, conditions=())
-    shown, proved = _refuted(writer, reader, iter(sorted(cuts))), True
+    guesses = chain(sorted(cuts), constants_in_conditions(theirs, "number"))
+    shown, proved = _refuted(writer, reader, guesses), True
     for low, high in pairwise([None, *sorted(cuts), None]):
         piece = _between(unconditional, low, high)
         members = list(islice(numbers(piece), _MEMBERS))

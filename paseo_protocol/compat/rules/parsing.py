@@ -48,9 +48,8 @@ def _refusals(kind: str, change: Change) -> Iterator[Cause]:
             for gap in visit.route.pair.gaps:
                 if gap.rule == kind:
                     flow = visit.flow
-                    summary = (
-                        f"The {flow.who_writes} may {gap.does}, which the {flow.who_reads} {gap.objection}."
-                    )
+                    does = f"{gap.does} as a key" if visit.route.is_about_keys else gap.does
+                    summary = f"The {flow.who_writes} may {does}, which the {flow.who_reads} {gap.objection}."
                     yield cause_of(gap, visit, change, summary)
 
 

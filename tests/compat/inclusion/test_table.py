@@ -95,6 +95,8 @@ WIDER = {
     "any value": (STRING, {}, "any-value"),
     "x-refine": (refined(A, tagged("b", y=INTEGER)), refined(A, tagged("b", y=NUMBER)), "type-mismatch"),
     "not": (text(**{"not": {"const": "a"}}), STRING, "condition-unmet"),
+    "not a rare word": (text(**{"not": {"const": "root"}}), STRING, "condition-unmet"),
+    "not a rare number": (INTEGER | {"not": {"enum": [8080, "a"]}}, INTEGER, "condition-unmet"),
     "if": (obj({"a": INTEGER, "b?": NULL}) | HARD, obj({"a": INTEGER, "b?": NULL}), "condition-unmet"),
     "beside an unchanged if": (
         obj({"a": INTEGER, "b?": NULL, "c": INTEGER}) | HARD,
@@ -175,6 +177,11 @@ def test_the_wider_writer_breaks_the_narrower_reader(verdicts, narrow, wide, rul
 @pytest.mark.parametrize(("old", "new", "expected"), OTHERS.values(), ids=OTHERS)
 def test_other_changes(verdicts, old, new, expected):
     assert verdicts(old, new) == expected
+
+
+def test_a_limit_on_keys_says_that_it_is_about_a_key(compare):
+    (finding,) = compare(map_of(NULL), map_of(NULL, propertyNames={"maxLength": 2}))
+    assert "more than 2 characters as a key" in finding.summary
 
 
 @pytest.mark.parametrize(("optional", "severity"), [("?", "break"), ("", "unproven")])
