@@ -101,7 +101,9 @@ def imported(project, fields, *options):
     return json.loads(done.stdout), done
 
 
-def test_the_schema_accepts_what_zod_accepts(project):
+@pytest.mark.parametrize("release", ["zod-early", "zod", "zod-late"])
+def test_the_schema_accepts_what_zod_accepts(project, release):
+    only_install(project, "esbuild", zod=release)
     document, _ = imported(project, EXACT)
     judge = f"""import {{ All }} from "./cases.mjs";
     console.log(JSON.stringify(Object.values(All.shape).map(
@@ -189,12 +191,23 @@ def test_a_commonjs_module_in_zod_mini_keeps_its_annotations(project):
     assert definitions["a"] == {"type": "string", "x-since": "next", "title": "string"}
 
 
-def only_install(project, *names):
+def only_install(project, *names, **renamed):
     installed = (project / "node_modules").resolve()
     (project / "node_modules").unlink()
     (project / "node_modules").mkdir()
-    for name in names:
-        (project / "node_modules" / name).symlink_to(installed / name)
+    for name, package in ({name: name for name in names} | renamed).items():
+        (project / "node_modules" / name).symlink_to(installed / package)
+
+
+def test_annotations_in_an_early_zod_mini_are_kept(project):
+    only_install(project, "esbuild", zod="zod-early")
+    (project / "wire.mjs").write_text(
+        'import * as z from "zod/mini";\n'
+        'export const InboundSchema = z.null().register(z.globalRegistry, { title: "In" });\n'
+        "export const OutboundSchema = z.null();"
+    )
+    done = compat("import-zod", "wire.mjs", *ROOTS, cwd=project)
+    assert json.loads(done.stdout)["$defs"]["AppFrame"]["title"] == "In"
 
 
 def test_tsx_alone_will_do(project):
