@@ -39,14 +39,15 @@ def decode_text(data: bytes, name: str, limit: int) -> str:
         raise InputError(f"{name}:{line}: not UTF-8; save the file as UTF-8") from None
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str, *, private: bool = False) -> None:
     """Replace a file in one step, so that a crash leaves the old content or the new."""
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("x", encoding="utf-8", newline="") as file:
+            draft.touch(0o600 if private else 0o666, exist_ok=False)
+            with draft.open("w", encoding="utf-8", newline="") as file:
                 file.write(text)
                 file.flush()
                 os.fsync(file.fileno())

@@ -34,12 +34,12 @@ def tenfold(file: Path, folder: Path) -> Path:
     text = json.dumps(json.loads(file.read_bytes())["$defs"])
     whole: dict[str, Any] = json.loads(text)
     for copy in range(1, 10):
-        renamed = re.sub(r'("#/\$defs/[^"]+|"const": "[^"]*)', rf"\1_{copy}", text)
+        renamed = re.sub(r'("#/\$defs/|"const": ")', rf"\1copy{copy}.", text)
         for name, schema in json.loads(renamed).items():
             if name in ROOTS:
                 session_messages(whole[name]).extend(session_messages(schema))
             else:
-                whole[f"{name}_{copy}"] = schema
+                whole[f"copy{copy}.{name}"] = schema
     larger = folder / file.name
     larger.write_text(json.dumps({"$defs": whole}))
     return larger

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -49,7 +50,7 @@ def diff(
     from paseo_protocol.compat.diff import diff
     from paseo_protocol.compat.unannotated import with_plain_fix
 
-    settings = find_settings()
+    settings = _settings_for(old, new)
     policy = _policy(settings, sender, app, daemon, each_def)
     origin = Origin(settings) if settings else None
     sides = open_side(old, origin), open_side(new, origin)
@@ -80,12 +81,21 @@ def changelog(
     from paseo_protocol.cli.sides import open_side
     from paseo_protocol.compat.changelog import changelog
 
-    settings = find_settings()
+    settings = _settings_for(old, new)
     roots = _policy(settings, sender, app, daemon, each_def).roots
     sides = [
         open_side(named, Origin(settings) if settings else None, releases_first=True) for named in (old, new)
     ]
     print(render_changes(changelog(sides[0], sides[1], roots), old, new, format))
+
+
+def _settings_for(*sides: str) -> Settings | None:
+    """A project's settings say nothing about two files that lie outside it."""
+    settings = find_settings()
+    paths = [Path(side).resolve() for side in sides]
+    if settings and all(path.exists() and not path.is_relative_to(settings.root.resolve()) for path in paths):
+        return None
+    return settings
 
 
 def _policy(

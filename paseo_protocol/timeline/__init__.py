@@ -1,0 +1,44 @@
+"""An agent's timeline, from the daemon's rows to a client's view, with no I/O and no clock."""
+
+from paseo_protocol.timeline.effects import (
+    Acknowledged,
+    CaughtUp,
+    Changed,
+    Effect,
+    Failed,
+    Send,
+    TurnChanged,
+    WakeAt,
+)
+from paseo_protocol.timeline.replica import Cursor, Outcome, Replica
+from paseo_protocol.timeline.rows import Appended, Cleared, Edit, Inserted, Removed, Row, Updated, apply_edits
+from paseo_protocol.timeline.store import RowStore, failed_page
+from paseo_protocol.timeline.sync import Sync
+from paseo_protocol.timeline.turns import Turn, turn_durations
+
+__all__ = [
+    "Acknowledged",
+    "Appended",
+    "CaughtUp",
+    "Changed",
+    "Cleared",
+    "Cursor",
+    "Edit",
+    "Effect",
+    "Failed",
+    "Inserted",
+    "Outcome",
+    "Removed",
+    "Replica",
+    "Row",
+    "RowStore",
+    "Send",
+    "Sync",
+    "Turn",
+    "TurnChanged",
+    "Updated",
+    "WakeAt",
+    "apply_edits",
+    "failed_page",
+    "turn_durations",
+]

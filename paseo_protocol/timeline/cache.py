@@ -1,0 +1,102 @@
+"""The replica cache (T12): enough to paint a first frame. This is the package's only I/O."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from paseo_protocol.base import Model, Rules
+from paseo_protocol.files import InputError, read_text, write_text
+from paseo_protocol.messages import AgentSnapshot, ProjectDescriptor, TimelineItem, WorkspaceDescriptor
+from paseo_protocol.timeline.rows import Row
+from paseo_protocol.wire import ProtocolError
+from paseo_protocol.wire.text import read, write
+
+SIZE_LIMIT = 2**20
+ROW_LIMIT = 50
+
+
+class Cached(NamedTuple):
+    saved_at: datetime
+    agent: AgentSnapshot
+    rows: Sequence[Row]
+    workspace: WorkspaceDescriptor | None = None
+    project: ProjectDescriptor | None = None
+
+
+class _Row(Model):
+    item: TimelineItem
+    provider: str
+    timestamp: str
+    turn_id: str | None = None
+
+
+class _Host(Model):
+    host: str
+    saved_at: Annotated[str, Rules(format="date-time")]
+    agent: AgentSnapshot
+    rows: list[_Row]
+    workspace: WorkspaceDescriptor | None = None
+    project: ProjectDescriptor | None = None
+
+
+class _File(Model):
+    replica_cache: Literal[1] = 1
+    hosts: list[_Host]
+    """The one written longest ago first."""
+
+
+class ReplicaCache:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def load(self, host: str) -> Cached | None:
+        """None if the host is not there, or the file is missing or damaged."""
+        for stored in self._hosts():
+            with suppress(ValueError):  # A leap second is a date-time, but no `datetime`.
+                if stored.host == host:
+                    rows = [
+                        Row(n, r.item, r.provider, r.timestamp, None, r.turn_id)
+                        for n, r in enumerate(stored.rows)
+                    ]
+                    saved_at = datetime.fromisoformat(stored.saved_at)
+                    return Cached(saved_at, stored.agent, rows, stored.workspace, stored.project)
+        return None
+
+    def save(self, host: str, cached: Cached) -> None:
+        """Raises OSError if the file cannot be written; it is then as it was."""
+        newest = _Host(
+            host=host,
+            saved_at=cached.saved_at.astimezone(cached.saved_at.tzinfo).isoformat(),
+            agent=cached.agent.model_copy(update={"pending_permissions": []}),
+            rows=_last_rows(cached.rows),
+            workspace=cached.workspace,
+            project=cached.project,
+        )
+        hosts = [*(stored for stored in self._hosts() if stored.host != host), newest]
+        while len((text := write(_File(hosts=hosts))).encode()) > SIZE_LIMIT:
+            del hosts[0]
+        try:
+            write_text(self.path, text, private=True)
+        except InputError as error:
+            raise OSError(str(error)) from None
+
+    def _hosts(self) -> list[_Host]:
+        try:
+            file: _File = read(_File, read_text(self.path, SIZE_LIMIT), tolerant=True)
+        except (InputError, ProtocolError):
+            return []
+        return file.hosts
+
+
+def _last_rows(rows: Sequence[Row]) -> list[_Row]:
+    stored = (
+        _Row(item=row.item, provider=row.provider, timestamp=row.timestamp, turn_id=row.turn_id)
+        for row in reversed(rows)
+        if row.provider is not None
+    )
+    return list(islice(stored, ROW_LIMIT))[::-1]

@@ -1,0 +1,317 @@
+"""The client's half for one agent: the sequence gate (T5), and what each page does (T8)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import Literal, NamedTuple
+
+from paseo_protocol.messages import (
+    AgentStreamPayload,
+    FetchAgentTimelineResponsePayload,
+    TimelineCursor,
+    TimelineEntry,
+    TimelineEvent,
+    UserMessageItem,
+)
+from paseo_protocol.timeline.pieces import UNNUMBERED, Coverage, Piece, Pieces, Span
+from paseo_protocol.timeline.rows import Cleared, Edit, Row
+from paseo_protocol.timeline.submissions import Submission, Submissions
+from paseo_protocol.timeline.view import View
+
+Page = FetchAgentTimelineResponsePayload
+
+
+class Cursor(NamedTuple):
+    """The history that is held without a hole up to its end, and other parts that are held."""
+
+    epoch: str
+    start_seq: int
+    end_seq: int
+    retained_ranges: tuple[Span, ...] = ()
+
+
+class Outcome(NamedTuple):
+    edits: Sequence[Edit] = ()
+    catch_up: TimelineCursor | None = None
+    """Rows after this are missing."""
+    other_epoch: bool = False
+    """A row of another epoch was seen, so the tail should be fetched (T5.5)."""
+
+
+_NOTHING = Outcome()
+
+
+class Replica:
+    """With `gapless`, rows only ever arrive in order: none is shown early, and none is skipped (T16)."""
+
+    def __init__(self, *, gapless: bool = False) -> None:
+        self.gapless = gapless
+        self.state: Literal["cold", "painted", "synced"] = "cold"
+        self.detached = False
+        self._view = View()
+        self._pieces = Pieces()
+        self._coverage = Coverage()
+        self._epoch: str | None = None
+        self._min_seq = 1
+        self._ahead: dict[int, Piece] = {}
+        """Live rows past the cursor. Those that came before the first page are on show, as the head."""
+        self._submissions = Submissions()
+        self._unnumbered = count(UNNUMBERED)
+        self._edits: list[Edit] = []
+
+    @property
+    def rows(self) -> Sequence[Row]:
+        return self._view
+
+    @property
+    def cursor(self) -> Cursor | None:
+        *retained, (start, end) = self._coverage.spans or [(1, 0)]
+        return (
+            Cursor(self._epoch, start, end, (*retained,))
+            if self._epoch is not None and start <= end
+            else None
+        )
+
+    @property
+    def end(self) -> TimelineCursor | None:
+        """Where a catch-up starts."""
+        spans = self._coverage.spans
+        return (
+            TimelineCursor(epoch=self._epoch, seq=spans[-1][1]) if spans and self._epoch is not None else None
+        )
+
+    @property
+    def has_older(self) -> bool:
+        return (cursor := self.cursor) is not None and cursor.start_seq > self._min_seq
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether live rows are waiting for others that have not come."""
+        return bool(self._ahead) and not self.detached
+
+    @property
+    def submitting(self) -> frozenset[str]:
+        """The prompts that are not yet both echoed and answered (T10.4)."""
+        return frozenset(self._submissions.unconfirmed.keys() | self._submissions.unanswered)
+
+    def take_acknowledged(self) -> list[str]:
+        """The prompts whose twins have come since this was last asked."""
+        taken, self._submissions.acknowledged = self._submissions.acknowledged, []
+        return taken
+
+    def paint(self, rows: Iterable[Row]) -> list[Edit]:
+        """Shows cached rows until the first page. It does nothing unless the replica is cold (T12.4)."""
+        if self.state == "cold":
+            self.state = "painted"
+            for anchor, row in enumerate(reversed(list(rows)), 1):
+                self._view.show(Piece(-anchor, row.item, row.provider, row.timestamp, row.turn_id))
+        return self._flush()
+
+    def submit(
+        self, prompt: UserMessageItem, timestamp: str, attachments: Iterable[object] = ()
+    ) -> list[Edit]:
+        if prompt.client_message_id is None:
+            raise ValueError("a submitted prompt needs a client_message_id")
+        piece = Piece(next(self._unnumbered), prompt, None, timestamp)
+        piece.row_id, piece.attachments = next(self._view.ids), tuple(attachments)
+        self._submissions.add(
+            Submission(prompt.client_message_id, prompt, piece, (self._epoch, self._pieces.last))
+        )
+        self._view.show(piece)
+        return self._flush()
+
+    def settle(self, client_message_id: str, *, sent: bool) -> list[Edit]:
+        """Takes the outcome of a prompt's send request."""
+        self._submissions.unanswered.discard(client_message_id)
+        if not sent and (local := self._submissions.unconfirmed.pop(client_message_id, None)):
+            self._view.hide(local.piece)
+        return self._flush()
+
+    def live(self, payload: AgentStreamPayload) -> Outcome:
+        event, seq, epoch = payload.event, payload.seq, payload.epoch
+        if type(event) is not TimelineEvent:
+            return _NOTHING
+        if seq is None or epoch is None:
+            if not self.detached:
+                anchor = next(self._unnumbered)
+                self._view.show(
+                    self._met(Piece(anchor, event.item, event.provider, payload.timestamp, event.turn_id))
+                )
+            return Outcome(self._flush())
+        piece = Piece(seq, event.item, event.provider, payload.timestamp, event.turn_id)
+        spans = self._coverage.spans
+        if spans and epoch == self._epoch:
+            if seq <= spans[-1][1]:
+                return _NOTHING
+            if self.detached or seq > spans[-1][1] + 1:
+                self._ahead.setdefault(seq, piece)
+                return _NOTHING if self.detached else Outcome(catch_up=self.end)
+            if not self._ahead and type(event.item) is not UserMessageItem and self._pieces.add_live(piece):
+                spans[-1] = spans[-1][0], seq
+                return Outcome(self._view.append(piece))
+        elif self.state != "synced":
+            self._overlay(piece, epoch)
+            return Outcome(self._flush())
+        elif self.detached:
+            return _NOTHING
+        elif spans and (seq != 1 or self.gapless):
+            return Outcome(other_epoch=True)
+        else:
+            self._begin(epoch, continuous=not spans)
+            self._coverage.add(seq, seq - 1)
+            self._store((), (seq, seq - 1))
+        self._ahead.setdefault(seq, piece)
+        self._advance()
+        return Outcome(self._flush())
+
+    def page(self, page: Page) -> Outcome:
+        if page.error is not None:
+            return _NOTHING
+        span = (page.start_cursor.seq, page.end_cursor.seq) if page.start_cursor and page.end_cursor else None
+        ours = bool(self._coverage.spans) and page.epoch == self._epoch
+        catch_up, sets_detached = None, True
+        # COMPAT(mergeWindow): added in v0.3.0, remove after 2027-02-04 once daemon floor >= v0.3.0.
+        if page.merge_window:
+            sets_detached = ours and span is not None and self._merge_window(page, span)
+        elif page.reset:
+            self._replace(page, span, continuous=ours or not self._coverage.spans)
+        elif page.direction == "tail":
+            catch_up = self._tail(page, span)
+        elif page.direction == "after" and span and not self._coverage.spans:
+            self._replace(page, span, continuous=True)
+        elif page.direction == "after":
+            sets_detached = ours
+            catch_up = self._extend(page.entries, span) if ours and span else None
+        else:
+            sets_detached = False
+            if page.direction == "before" and ours and span and span[1] == self._coverage.spans[-1][0] - 1:
+                self._store(page.entries, span)
+        if sets_detached:
+            self.detached = has_newer(page)
+        if page.epoch == self._epoch and page.window.min_seq:
+            self._min_seq = page.window.min_seq
+        self._advance()
+        return Outcome(self._flush(), catch_up)
+
+    def _merge_window(self, page: Page, span: Span) -> bool:
+        start, end = self._coverage.spans[-1]
+        if page.reset or page.window.max_seq < start - 1:
+            return False
+        self._store(page.entries, (span[0], min(span[1], end)))
+        return True
+
+    def _tail(self, page: Page, span: Span | None) -> TimelineCursor | None:
+        """T8.4, T8.5."""
+        if self.state != "synced":
+            self._replace(page, span, continuous=True)
+            return page.end_cursor
+        end = self._coverage.spans[-1][1] if self._coverage.spans else None
+        if end is None or page.epoch != self._epoch or page.window.max_seq < end:
+            self._replace(page, span, continuous=end is None)
+        elif page.window.max_seq == end:
+            for piece in map(Piece.of, page.entries if self._submissions.unconfirmed else ()):
+                self._met(piece)
+        elif span and (span[0] <= end + 1 or self.gapless):
+            return self._extend([entry for entry in page.entries if entry.seq_end > end], span)
+        else:
+            self._replace(page, span, continuous=True)
+        return None
+
+    def _extend(self, entries: list[TimelineEntry], span: Span) -> TimelineCursor | None:
+        """T8.6."""
+        end = self._coverage.spans[-1][1]
+        if span[0] > end + 1:
+            return self.end
+        if span[1] > end:
+            self._store(entries, (end + 1, span[1]))
+        return None
+
+    def _replace(self, page: Page, span: Span | None, *, continuous: bool) -> None:
+        self._begin(page.epoch, continuous=continuous)
+        if span:
+            self._store(page.entries, span)
+        elif self.gapless:  # An empty range, so that a first row other than the next one is a gap.
+            self._coverage.add(page.window.max_seq + 1, page.window.max_seq)
+
+    def _begin(self, epoch: str, *, continuous: bool) -> None:
+        """Drops all history (T8.8)."""
+        if epoch != self._epoch or not continuous:
+            self._ahead, self._min_seq = {}, 1
+        if continuous:
+            for piece in reversed(self._view.pieces_from(-UNNUMBERED)):
+                if piece.anchor < UNNUMBERED and self._ahead.get(piece.anchor) is not piece:
+                    self._view.hide(piece)
+            if epoch != self._epoch:
+                self._edits += self._view.flush()  # Rows of two epochs must not pass for each other.
+        else:
+            self._edits.append(Cleared(epoch))
+            self._view = View(self._view.ids)
+            self._submissions.forget_twins()
+            for local in self._submissions.unconfirmed.values():
+                self._view.show(local.piece)
+        self._view.set_holes([])
+        self._epoch, self._pieces, self._coverage, self.state = epoch, Pieces(), Coverage(), "synced"
+
+    def _store(self, entries: Iterable[TimelineEntry], span: Span) -> None:
+        """Stores entries, and covers a range."""
+        if span[0] <= span[1]:
+            self._coverage.add(*span)
+            self._view.set_holes([start for start, _ in self._coverage.spans[1:]])
+        added = []
+        for piece in map(self._met, map(Piece.of, entries)):
+            if (replaced := self._pieces.add_entry(piece)) is not None:
+                added.append(piece)
+                for old in reversed(replaced):
+                    self._view.hide(old)
+        # Head rows give way to the page, also where an entry reaches past its end.
+        end = self._coverage.spans[-1][1] if self._coverage.spans else 0
+        for seq in [seq for seq in self._ahead if seq <= end or self._pieces.within(seq, seq)]:
+            self._view.hide(self._ahead.pop(seq))
+        for piece in (*added, *self._pieces.within(*span)):
+            if piece.anchor in self._coverage and self._pieces.within(piece.anchor, piece.anchor) == [piece]:
+                self._view.show(piece)
+
+    def _overlay(self, piece: Piece, epoch: str) -> None:
+        """Before the first page, live rows are the head (T5.2)."""
+        if epoch != self._epoch:
+            for old in self._ahead.values():
+                self._view.hide(old)
+            self._epoch, self._ahead, self._edits = epoch, {}, self._view.flush()
+        if piece.anchor not in self._ahead:
+            piece = self._ahead[piece.anchor] = piece if self.gapless else self._met(piece)
+            if not self.gapless:
+                self._edits += self._view.append(piece)
+
+    def _advance(self) -> None:
+        """Accepts the waiting rows that the cursor has reached."""
+        spans = self._coverage.spans
+        while spans and self._ahead and not self.detached:
+            seq = spans[-1][1] + 1
+            waiting, held = self._ahead.pop(seq, None), self._pieces.within(seq, seq)
+            if held:  # T5.6
+                piece = held[0]
+            elif waiting:
+                self._pieces.add_live(piece := self._met(waiting))
+            else:
+                return
+            spans[-1] = spans[-1][0], seq
+            if waiting and waiting is not piece:
+                self._view.hide(waiting)
+            if piece.anchor == seq and self._view.piece_at(seq) is not piece:
+                self._edits += self._view.append(piece)
+
+    def _met(self, piece: Piece) -> Piece:
+        """A piece as it is shown, having confirmed the local prompt that it is the twin of."""
+        if local := self._submissions.confirm(piece, self._epoch):
+            self._view.hide(local.piece)
+        return self._submissions.presented(piece, self._epoch)
+
+    def _flush(self) -> list[Edit]:
+        edits, self._edits = self._edits + self._view.flush(), []
+        return edits
+
+
+def has_newer(page: Page) -> bool:
+    """Daemons set the flag erratically when the timeline is empty (T3.9)."""
+    return page.has_newer and page.window.max_seq > 0

@@ -1,0 +1,271 @@
+"""T14: both halves, over a network that loses, repeats and reorders. RUNS=10000 makes the long run."""
+
+import os
+from itertools import count
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from paseo_protocol import messages as m
+from paseo_protocol.timeline import Changed, RowStore, Send, Sync, WakeAt, apply_edits, failed_page
+
+STAMP = "2026-01-01T00:00:00Z"
+KINDS = [
+    "user",
+    "text",
+    "text",
+    "text:m1",
+    "text:m2",
+    "think",
+    "todo",
+    "loading",
+    "compacted",
+    "error",
+    "hidden",
+]
+KINDS += [f"{status}:{call}" for status in ("running", "completed") for call in "xyz"]
+some = st.integers(0, 30)
+
+
+def item_for(kind, n):
+    name, _, key = kind.partition(":")
+    detail = m.UnknownDetail(input=n, output=None)
+    call = {"call_id": f"{key}{n // 25}", "name": "t", "detail": detail, "error": None}
+    return {
+        "user": lambda: m.UserMessageItem(text=f"q{n}"),
+        "text": lambda: m.AssistantMessageItem(text=f"a{n} ", message_id=key or None),
+        "think": lambda: m.ReasoningItem(text=f"r{n} "),
+        "todo": lambda: m.TodoItem(items=[m.TodoTask(text=f"t{n}", completed=False)]),
+        "loading": lambda: m.CompactionItem(status="loading", trigger="auto"),
+        "compacted": lambda: m.CompactionItem(status="completed", pre_tokens=n),
+        "error": lambda: m.ErrorItem(message=f"e{n}"),
+        "hidden": lambda: m.NotificationItem(level="info", message="withheld"),
+        "running": lambda: m.RunningToolCall(**call),
+        "completed": lambda: m.CompletedToolCall(**call),
+    }[name]()
+
+
+def is_withheld(item):
+    return item.type == "notification"
+
+
+def fold(entries, ranges):
+    """T9.2 to T9.6, as plainly as they can be written."""
+    rows, calls = [], {}
+    for start, end in ranges:
+        first = len(rows)
+        for item in (e.item.model_dump() for e in entries if start <= e.seq_start <= end):
+            last = rows[-1] if len(rows) > first and rows[-1]["type"] == item["type"] else None
+            loading = [row for row in rows[first:] if row.get("status") == "loading"]
+            if item.get("callId") in calls:
+                calls[item["callId"]].update(item)
+            elif item["type"] == "compaction" and item["status"] == "completed" and loading:
+                loading[0].update(item)
+            elif last and item["type"] == "todo":
+                last.update(item)
+            elif (
+                last
+                and item["type"] in ("assistant_message", "reasoning")
+                and item.get("messageId") in (None, last.get("messageId"))
+            ):
+                last["text"] += item["text"]
+            elif item["type"] != "notification":
+                rows.append(item)
+                calls |= {item["callId"]: item} if "callId" in item else {}
+    return rows
+
+
+class Convergence(RuleBasedStateMachine):
+    @initialize(
+        gapless=st.booleans(), selective=st.booleans(), by_rows=st.booleans(), history=st.integers(0, 4)
+    )
+    def start(self, gapless, selective, by_rows, history):
+        self.numbers, self.now, self.wakes = count(), 0.0, []
+        self.selective, self.by_rows = selective, by_rows
+        self.store = RowStore("a", "codex", "e0")
+        self.sync, self.mirror = Sync(gapless=gapless), []
+        self.up, self.down, self.online, self.streaming = [], [], False, False
+        self.turn, self.page_size = None, 3
+        self.commit([KINDS[(n * 7 + history) % len(KINDS)] for n in range(history * 5)])
+        self.run(self.sync.show("pane", ["a"], self.now))
+        self.reconnect()
+
+    def run(self, effects):
+        for effect in effects:
+            if isinstance(effect, Send):
+                assert self.online
+                self.up.append(effect.request)
+            elif isinstance(effect, WakeAt):
+                self.wakes.append(effect.time)
+            elif isinstance(effect, Changed):
+                apply_edits(self.mirror, effect.edits)
+
+    @rule(kinds=st.lists(st.sampled_from(KINDS), min_size=1, max_size=6))
+    def commit(self, kinds):
+        for kind in kinds:
+            n = next(self.numbers)
+            self.turn = f"t{n}" if kind == "user" and not self.by_rows else self.turn
+            self.push(item_for(kind, n))
+
+    def push(self, item):
+        payload = self.store.append(item, STAMP, self.turn)
+        if self.streaming and not is_withheld(item):
+            self.down.append(m.AgentStream(payload=payload))
+
+    @rule()
+    def submit(self):
+        prompt = m.UserMessageItem(text="mine", client_message_id=f"c{next(self.numbers)}")
+        self.run(self.sync.submit("a", prompt, STAMP))
+        self.push(prompt)
+        self.run(self.sync.settle("a", prompt.client_message_id, sent=True))
+
+    @rule(keep=some, notice=st.booleans())
+    def rewind(self, keep, notice):
+        rows, self.store = self.store.rows[:keep], RowStore("a", "codex", f"e{next(self.numbers)}.")
+        streaming, self.streaming = self.streaming, self.streaming and not notice
+        for row in rows:
+            self.turn = row.turn_id
+            self.push(row.item)
+        self.streaming = streaming
+        if notice and streaming:
+            payload = m.AgentTimelineReplacementPayload(agent_id="a", epoch=self.store.epoch)
+            self.down.append(m.AgentTimelineReplacement(payload=payload))
+
+    @precondition(lambda self: self.up)
+    @rule(which=some, outcome=st.sampled_from(["answer"] * 4 + ["error", "timeout"]))
+    def serve(self, which, outcome="answer"):
+        request = self.up.pop(which % len(self.up))
+        if outcome == "timeout":
+            self.run(self.sync.failed(request.request_id, "timed out", self.now))
+        elif isinstance(request, m.AgentTimelineSetSubscriptionRequest):
+            self.streaming = "a" in request.agent_ids
+            ids = {"request_id": request.request_id, "agent_ids": request.agent_ids}
+            payload = m.AgentTimelineSetSubscriptionResponsePayload(**ids)
+            self.down.append(m.AgentTimelineSetSubscriptionResponse(payload=payload))
+        else:
+            page = self.store.page(request.model_copy(update={"limit": self.page_size}), by_rows=self.by_rows)
+            page = page.model_copy(update={"entries": [e for e in page.entries if not is_withheld(e.item)]})
+            page = failed_page(request, "busy") if outcome == "error" else page
+            self.down.append(m.FetchAgentTimelineResponse(payload=page))
+
+    @precondition(lambda self: self.down)
+    @rule(many=st.integers(1, 8))
+    def deliver_in_order(self, many):
+        for _ in range(min(many, len(self.down))):
+            self.run(self.sync.receive(self.down.pop(0), self.now))
+
+    @precondition(lambda self: self.down)
+    @rule(which=some, fault=st.sampled_from(["early", "twice", "lost"]))
+    def deliver_badly(self, which, fault):
+        index = which % len(self.down)
+        message = self.down[index] if fault == "twice" else self.down.pop(index)
+        if fault != "lost":
+            self.run(self.sync.receive(message, self.now))
+        elif hasattr(message.payload, "request_id"):
+            self.run(self.sync.failed(message.payload.request_id, "timed out", self.now))
+
+    @rule()
+    def disconnect(self):
+        self.up, self.down, self.online, self.streaming = [], [], False, False
+        self.run(self.sync.disconnected())
+
+    @precondition(lambda self: not self.online)
+    @rule()
+    def reconnect(self):
+        self.online, self.streaming = True, not self.selective
+        self.run(self.sync.connected(selective=self.selective))
+
+    @rule(visible=st.booleans())
+    def look(self, visible):
+        self.run(self.sync.show("pane", ["a"] * visible, self.now))
+
+    @rule()
+    def load_older(self):
+        self.run(self.sync.load_older("a"))
+
+    @rule(back=st.integers(20, 60))
+    def jump(self, back):
+        self.run(self.sync.jump("a", max(-20, len(self.store.rows) - back)))
+
+    @precondition(lambda self: self.wakes)
+    @rule()
+    def wake(self):
+        self.wakes.sort()
+        self.now = max(self.now, self.wakes.pop(0))
+        self.run(self.sync.tick(self.now))
+
+    @rule()
+    def drain(self):
+        for _ in range(2000):
+            if self.down:
+                self.deliver_in_order(1)
+            elif self.up:
+                self.serve(0)
+            elif self.wakes:
+                self.wake()
+            else:
+                return
+        raise AssertionError("the engine never comes to rest")
+
+    @invariant()
+    def the_edits_give_the_view(self):
+        assert self.mirror == list(self.sync.replica("a").rows)
+        assert len({row.id for row in self.mirror}) == len(self.mirror)
+
+    @rule()
+    def settle_and_compare(self):
+        self.look(True)
+        if not self.online:
+            self.reconnect()
+        self.drain()
+        self.run(self.sync.refresh("a"))
+        self.drain()
+        replica = self.sync.replica("a")
+        cursor = replica.cursor
+        assert self.sync.is_current("a")
+        assert (cursor and (cursor.epoch, cursor.end_seq)) == (
+            (self.store.epoch, len(self.store.rows)) if self.store.rows else None
+        )
+        if cursor:
+            assert replica.has_older == (cursor.start_seq > 1)
+            self.compare([*cursor.retained_ranges, (cursor.start_seq, cursor.end_seq)])
+
+    def compare(self, ranges):
+        everything = m.FetchAgentTimelineRequest(request_id="all", agent_id="a", limit=0)
+        entries = self.store.page(everything).entries
+
+        def covered(seq):
+            return any(start <= seq <= end for start, end in ranges)
+
+        # T14.3: a live row of an entry that is anchored outside may be on show for now.
+        provisional = any(
+            covered(seq) and not covered(entry.seq_start)
+            for entry in entries
+            for run in entry.source_seq_ranges
+            for seq in range(run.start_seq, run.end_seq + 1)
+        )
+        if not provisional:
+            assert [row.item.model_dump() for row in self.mirror if row.provider] == fold(entries, ranges)
+
+    def teardown(self):
+        if hasattr(self, "sync"):
+            self.settle_and_compare()
+            while self.sync.replica("a").has_older:
+                before = self.sync.replica("a").cursor
+                self.load_older()
+                self.drain()
+                assert self.sync.replica("a").cursor != before
+            self.the_edits_give_the_view()
+            self.compare([(1, len(self.store.rows))])
+
+
+TestConvergence = Convergence.TestCase
+TestConvergence.settings = settings(
+    max_examples=int(os.environ.get("RUNS", 100)),
+    stateful_step_count=50,
+    derandomize="RUNS" not in os.environ,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
