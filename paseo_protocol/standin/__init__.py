@@ -1,0 +1,1 @@
+"""A stand-in for a Paseo daemon of any release."""
