@@ -1,1 +1,10 @@
-"""A stand-in for a Paseo daemon of any release."""
+"""A daemon of any release, for tests. It runs no real agent and touches no files."""
+
+from paseo_protocol.standin.agents import Agent, Turn
+from paseo_protocol.standin.daemon import StandIn
+from paseo_protocol.standin.errors import RequestError
+from paseo_protocol.standin.scripts import default_script
+from paseo_protocol.standin.sockets import Socket
+from paseo_protocol.standin.subscriptions import Subscription
+
+__all__ = ["Agent", "RequestError", "Socket", "StandIn", "Subscription", "Turn", "default_script"]

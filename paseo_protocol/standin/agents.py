@@ -1,0 +1,210 @@
+"""Agents and their turns. A script stands where the provider would."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+from uuid import uuid4
+
+from paseo_protocol import messages as m
+from paseo_protocol.standin import delivery
+from paseo_protocol.standin.directory import agent_changed
+from paseo_protocol.standin.errors import RequestError
+from paseo_protocol.standin.runner import control, now
+from paseo_protocol.timeline import RowStore
+
+if TYPE_CHECKING:
+    from paseo_protocol.standin.daemon import StandIn
+    from paseo_protocol.standin.sockets import Socket
+
+Script: TypeAlias = Callable[["Turn"], Awaitable[object]]
+
+_CAPABILITIES = m.AgentCapabilities(
+    supports_streaming=True,
+    supports_session_persistence=True,
+    supports_dynamic_modes=False,
+    supports_mcp_servers=False,
+    supports_reasoning_stream=True,
+    supports_tool_invocations=True,
+    supports_rewind_conversation=True,
+)
+
+
+class Turn:
+    """What a script is given. Once the turn has ended, what it emits is ignored."""
+
+    def __init__(self, agent: Agent, prompt: str, message_id: str | None) -> None:
+        self.agent = agent
+        self.runner = agent.runner
+        self.id = f"turn-{uuid4().hex[:8]}"
+        self.prompt = prompt
+        self.message_id = message_id
+        self.prompt_is_stored = False
+        """Whether the daemon wrote the `user_message` row. If not, a real provider echoes the prompt."""
+        self.steering: asyncio.Queue[str] = asyncio.Queue()
+        """Prompts that were sent into this turn."""
+
+    @control
+    def emit(self, item: m.TimelineItem) -> None:
+        if self.agent.turn is self:
+            self.agent.emit(item)
+
+    def say(self, text: str) -> None:
+        self.emit(m.AssistantMessageItem(text=text))
+
+    async def ask_permission(self, name: str, **fields: Any) -> m.PermissionDecision:
+        """Waits for an app's answer. `fields` are those of a `PermissionRequest`."""
+        usual = {"id": str(uuid4()), "provider": self.agent.provider, "kind": "tool"}
+        return await self.agent.ask(m.PermissionRequest(name=name, **(usual | fields)))
+
+
+class Agent:
+    def __init__(self, daemon: StandIn, **fields: Any) -> None:
+        self.daemon = daemon
+        self.runner = daemon.runner
+        usual = {
+            "id": str(uuid4()),
+            "model": None,
+            "created_at": now(),
+            "updated_at": now(),
+            "last_user_message_at": None,
+            "status": "idle",
+            "active_turn": None,
+            "capabilities": _CAPABILITIES,
+            "current_mode_id": None,
+            "available_modes": [],
+            "pending_permissions": [],
+            "persistence": None,
+            "requires_attention": False,
+        }
+        self.snapshot = m.AgentSnapshot(**(usual | fields))
+        self.id, self.provider = self.snapshot.id, self.snapshot.provider
+        self.store = RowStore(self.id, self.provider, str(uuid4()))
+        self.turn: Turn | None = None
+        self.observers: list[Callable[[], None]] = []
+        self._task: asyncio.Task[None] | None = None
+        self._answers: dict[str, asyncio.Future[m.PermissionDecision]] = {}
+        self._identifies_turns = "agentTurnIdentity" in daemon.edition.features
+
+    @control
+    def emit(self, item: m.TimelineItem) -> None:
+        """Commits a row and streams it."""
+        turn_id = self.turn.id if self.turn and self._identifies_turns else None
+        delivery.stream(self.daemon, self.store.append(item, now(), turn_id))
+
+    @control
+    def update(self, **fields: Any) -> None:
+        """Changes fields of the snapshot, and tells subscribers."""
+        self._set(**fields)
+        agent_changed(self.daemon, self.id)
+        for observer in list(self.observers):
+            observer()
+
+    @control
+    def rewind(self, keep_rows: int, *, asker: Socket | None = None) -> None:
+        """Starts a new epoch with the first rows of this one."""
+        self.rebuild(keep_rows)
+        delivery.replace_timeline(self, asker)
+
+    @control
+    def prompt(self, text: str, message_id: str | None = None, *, steer: bool = False) -> None:
+        """Starts a turn. One that is running is interrupted, or else steered."""
+        if steer and self.turn:
+            self.emit(m.UserMessageItem(text=text, message_id=message_id, client_message_id=message_id))
+            self.turn.steering.put_nowait(text)
+            return
+        if self.turn:
+            self._end_turn(m.TurnCanceledEvent, reason="Interrupted")
+        turn = self.turn = Turn(self, text, message_id)
+        active = m.ActiveTurn(turn_id=turn.id, started_at=now())
+        self._set(status="running", active_turn=active, last_user_message_at=now(), last_error=None)
+        if self._identifies_turns:
+            self._stream(m.TurnStartedEvent(provider=self.provider, turn_id=turn.id))
+        edition = self.daemon.edition
+        if message_id and ("canonicalSubmittedPrompts" in edition.features or not edition.since("0.1.66")):
+            turn.prompt_is_stored = True
+            self.emit(m.UserMessageItem(text=text, message_id=message_id, client_message_id=message_id))
+        self._task = self.runner.spawn(self._run(turn))
+
+    @control
+    def cancel(self) -> None:
+        if self.turn:
+            self._end_turn(m.TurnCanceledEvent, reason="Interrupted")
+            self._settle("finished", status="idle")
+
+    @property
+    def last_message(self) -> str | None:
+        """The last run of assistant text since the last prompt."""
+        chunks: list[str] = []
+        for row in reversed(self.store.rows):
+            if isinstance(row.item, m.AssistantMessageItem):
+                chunks.append(row.item.text)
+            elif chunks or isinstance(row.item, m.UserMessageItem):
+                break
+        return "".join(reversed(chunks)) or None
+
+    def rebuild(self, keep_rows: int) -> None:
+        rows, self.store = self.store.rows[:keep_rows], RowStore(self.id, self.provider, str(uuid4()))
+        for row in rows:
+            self.store.append(row.item, row.timestamp, row.turn_id)
+
+    def ask(self, request: m.PermissionRequest) -> asyncio.Future[m.PermissionDecision]:
+        answer = self._answers[request.id] = asyncio.get_running_loop().create_future()
+        self._stream(m.PermissionRequestedEvent(provider=self.provider, request=request))
+        payload = m.AgentPermissionRequestPayload(agent_id=self.id, request=request)
+        delivery.announce(self.daemon, m.AgentPermissionRequest(payload=payload))
+        delivery.raise_attention(self, "permission", request.title or request.name)
+        self.update(pending_permissions=[*self.snapshot.pending_permissions, request])
+        return answer
+
+    def answer(self, request_id: str, decision: m.PermissionDecision) -> m.AgentPermissionResolved:
+        if request_id not in self._answers:
+            raise RequestError(f"No pending permission request with id '{request_id}'")
+        answer = self._answers.pop(request_id)
+        if not answer.done():
+            answer.set_result(decision)
+        resolution: dict[str, Any] = {"request_id": request_id, "resolution": decision}
+        self._stream(m.PermissionResolvedEvent(provider=self.provider, **resolution))
+        payload = m.AgentPermissionResolvedPayload(agent_id=self.id, **resolution)
+        delivery.announce(self.daemon, resolved := m.AgentPermissionResolved(payload=payload))
+        self.update(pending_permissions=[p for p in self.snapshot.pending_permissions if p.id != request_id])
+        return resolved
+
+    async def _run(self, turn: Turn) -> None:
+        self.update()
+        if not self._identifies_turns:
+            self._stream(m.TurnStartedEvent(provider=self.provider))
+        try:
+            await self.daemon.script(turn)
+        except Exception as failure:
+            if self.turn is turn:
+                error = str(failure) or type(failure).__name__
+                self._end_turn(m.TurnFailedEvent, error=error)
+                self._settle("error", status="error", last_error=error)
+        else:
+            if self.turn is turn:
+                self._end_turn(m.TurnCompletedEvent)
+                self._settle("finished", status="idle")
+
+    def _end_turn(self, event: Callable[..., m.AgentStreamEvent], **fields: str) -> None:
+        turn, self.turn = self.turn, None
+        if self._task and self._task is not asyncio.current_task():
+            self._task.cancel()
+        for request_id in list(self._answers):
+            self.answer(request_id, m.DenyDecision(message="Interrupted"))
+        self._stream(event(provider=self.provider, turn_id=turn and turn.id, **fields))
+
+    def _settle(self, reason: m.AttentionReason, **fields: Any) -> None:
+        if not self.snapshot.requires_attention:
+            self._set(requires_attention=True, attention_reason=reason, attention_timestamp=now())
+            delivery.raise_attention(
+                self, reason, fields.get("last_error") or (self.last_message or "")[:200]
+            )
+        self.update(active_turn=None, **fields)
+
+    def _set(self, **fields: Any) -> None:
+        self.snapshot = m.AgentSnapshot(**(vars(self.snapshot) | {"updated_at": now()} | fields))
+
+    def _stream(self, event: m.AgentStreamEvent) -> None:
+        delivery.stream(self.daemon, m.AgentStreamPayload(agent_id=self.id, event=event, timestamp=now()))

@@ -1,0 +1,132 @@
+"""What a client gets for want of a capability, where the schemas' annotations cannot say it (C3.4).
+
+`paseo-compat check` reads the `@without` marks, and fails for a capability with neither mark nor annotation.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from paseo_protocol.versions import Version
+
+if TYPE_CHECKING:
+    from paseo_protocol.standin.sockets import Socket
+
+Message: TypeAlias = dict[str, Any]
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+
+_BY_TYPE: dict[str, list[tuple[str, Callable[[Message, Socket], list[Message]]]]] = defaultdict(list)
+_SNAPSHOTS = ("get_providers_snapshot_response", "providers_snapshot_update")
+_FIRST_PROVIDERS = ("claude", "codex", "opencode")
+_FIRST_EVENTS = (
+    "project.update",
+    "providers_snapshot_update",
+    "agent_attention_required",
+    "agent_permission_request",
+    "agent_permission_resolved",
+)
+
+
+def without(capability: str, *types: str) -> Callable[[FunctionT], FunctionT]:
+    """Marks a downgrade. Given message types, it rewrites those, in the order of this file."""
+
+    def register(function: FunctionT) -> FunctionT:
+        for name in types:
+            _BY_TYPE[name].append((capability, function))
+        return function
+
+    return register
+
+
+def restructure(message: Message, capabilities: frozenset[str], socket: Socket) -> list[Message]:
+    """The messages that take the place of one. They may be that one, changed."""
+    messages = [message]
+    for capability, rewrite in _BY_TYPE.get(message["type"], ()):
+        if capability not in capabilities:
+            messages = [older for each in messages for older in rewrite(each, socket)]
+    return messages
+
+
+# COMPAT(allProviders): added in v0.8.0, remove after 2027-03-10 once app floor >= v0.8.0.
+@without("all_providers")
+def sees_provider(socket: Socket, provider: str) -> bool:
+    if provider in _FIRST_PROVIDERS or "all_providers" in socket.capabilities:
+        return True
+    try:
+        return Version.parse((socket.hello and socket.hello.app_version) or "") >= Version.parse("0.1.45")
+    except ValueError:
+        return False
+
+
+# COMPAT(implicitEvents): added in v0.8.0, remove after 2027-03-08 once app floor >= v0.8.0.
+@without("explicit_event_subscriptions")
+def hears_unasked(socket: Socket, event: str) -> bool:
+    opt_in = "explicit_event_subscriptions" in socket.capabilities and event in _FIRST_EVENTS
+    return not (socket.owned or opt_in)
+
+
+# COMPAT(attentionInStream): added in v0.2.0, remove after 2027-01-12 once app floor >= v0.2.0.
+@without("selective_agent_timeline", "agent_attention_required")
+def attention_in_the_stream(message: Message, socket: Socket) -> list[Message]:
+    payload = message["payload"]
+    agent = socket.daemon.agents[payload.pop("agentId")]
+    event = {"type": "attention_required", "provider": agent.provider, **payload}
+    streamed = {"agentId": agent.id, "event": event, "timestamp": payload["timestamp"]}
+    return [{"type": "agent_stream", "payload": streamed}]
+
+
+# COMPAT(timelineReplay): added in v0.7.0, remove after 2027-02-21 once app floor >= v0.7.0.
+@without("timeline_replacement_invalidation", "agent.timeline.replacement")
+def replayed_timeline(message: Message, socket: Socket) -> list[Message]:
+    store = socket.daemon.agents[message["payload"]["agentId"]].store
+    return [{"type": "agent_stream", "payload": store.streamed(row).model_dump()} for row in store.rows]
+
+
+# COMPAT(inlineFetchedAt): added in v0.8.0, remove after 2027-03-06 once app floor >= v0.8.0.
+@without("provider_snapshot_references", *_SNAPSHOTS)
+def fetched_at_in_entries(message: Message, socket: Socket) -> list[Message]:
+    payload = message["payload"]
+    times = payload.pop("fetchedAt", {})
+    for entry in payload["compactSnapshot"]["entries"] if "compactSnapshot" in payload else ():
+        if entry["provider"] in times:
+            entry["fetchedAt"] = times[entry["provider"]]
+    return [message]
+
+
+# COMPAT(fullProviderEntries): added in v0.3.0, remove after 2027-02-04 once app floor >= v0.3.0.
+@without("compact_provider_snapshots", *_SNAPSHOTS)
+def full_provider_entries(message: Message, socket: Socket) -> list[Message]:
+    payload = message["payload"]
+    if compact := payload.pop("compactSnapshot", None):
+        payload["entries"] = compact["entries"]
+        for entry in payload["entries"]:
+            for model in entry.get("models", ()):
+                model["provider"] = entry["provider"]
+                if "thinkingSet" in model:
+                    thinking = compact["thinkingSets"][model.pop("thinkingSet")]
+                    model["thinkingOptions"] = thinking["options"]
+                    if "defaultOptionId" in thinking:
+                        model.setdefault("defaultThinkingOptionId", thinking["defaultOptionId"])
+    return [message]
+
+
+# COMPAT(blockedSetupAdvice): added in v0.8.0, remove after 2027-03-07 once app floor >= v0.8.0.
+@without("workspace_setup_blocked", "workspace_setup_progress", "workspace_setup_status_response")
+def blocked_setup_as_failure(message: Message, socket: Socket) -> list[Message]:
+    setup = message["payload"].get("snapshot") or message["payload"]
+    if setup.get("status") == "blocked":
+        setup.update(status="failed", error="Workspace setup is blocked. Update the app to review it.")
+    return [message]
+
+
+# COMPAT(subagentUpgradeRow): added in v0.9.0, remove after 2027-03-14 once app floor >= v0.9.0.
+@without("projected_subagent_timeline", "agent.provider_subagents.timeline.get.response")
+def subagent_upgrade_row(message: Message, socket: Socket) -> list[Message]:
+    payload = message["payload"]
+    if "projectedSubagentTimeline" in socket.daemon.edition.features and payload["rows"]:
+        item = {"type": "assistant_message", "text": "Update the app to see this subagent's timeline."}
+        row = {"item": item, "timestamp": payload["rows"][-1]["timestamp"], "seq": payload["rows"][-1]["seq"]}
+        payload.update(rows=[row], hasOlder=False, hasNewer=False)
+    return [message]

@@ -1,0 +1,96 @@
+"""What one release reads, writes and announces.
+
+The stand-in works in today's models throughout. At its edge a frame is projected onto the release's view:
+keys that the release lacks go, and so does whatever holds a tag or an enum value that it lacks, up to the
+nearest optional field or array item. Each shape is compiled to a function once, when a frame first has it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+
+from paseo_protocol.files import shipped
+from paseo_protocol.schema.annotations import ABSENT, Sender
+from paseo_protocol.schema.downgrade import downgrade
+from paseo_protocol.schema.loader import load_bundle
+from paseo_protocol.schema.model import Schema
+from paseo_protocol.schema.releases import Releases
+from paseo_protocol.schema.shapes import Array, Constants, Object, Shape, Union
+from paseo_protocol.schema.validation import READER, STRICT
+from paseo_protocol.schema.values import Json, identity, pointer
+from paseo_protocol.versions import Version, parse_release
+
+
+@cache
+def _releases() -> Releases:
+    return Releases(load_bundle(shipped("schemas")))
+
+
+@cache
+def edition_of(release: str | None) -> Edition:
+    return Edition(_releases().versions[-1] if release is None else parse_release(release))
+
+
+class Edition:
+    def __init__(self, version: Version) -> None:
+        self.version = version
+        self.view = _releases().at(version)
+        self.features = frozenset(self.view.features)
+        self.capabilities = frozenset(self.view.capabilities)
+
+    def since(self, release: str) -> bool:
+        """For behaviour that no feature marks."""
+        return self.version >= Version.parse(release)
+
+    def refusal(self, frame: Json) -> str | None:
+        """Why this release would not parse an app's frame. It quotes no value."""
+        fault = READER.fault(self.view.roots["app"], frame)
+        return fault and f"{pointer(fault.steps) or 'the frame'} {fault.reason}"
+
+    def project(self, sender: Sender, frame: Json) -> Json:
+        """The part of a frame that this release knows; None if that is no frame."""
+        known = _project(self.view.roots[sender], frame)
+        return None if known is ABSENT else known
+
+    def as_sent(self, frame: Json, capabilities: frozenset[str]) -> Json:
+        known = self.project("daemon", frame)
+        return known and downgrade(self.view, known, capabilities)
+
+
+def _project(schema: Schema, value: Json) -> Json:
+    return _projection(schema.written_shape)(value)
+
+
+@cache
+def _projection(shape: Shape) -> Callable[[Json], Json]:
+    match shape:
+        case Object():
+            return lambda value: _object(shape, value) if isinstance(value, dict) else ABSENT
+        case Array():
+            return lambda value: _array(shape, value) if isinstance(value, list) else ABSENT
+        case Union():
+            return lambda value: _union(shape, value)
+        case Constants():
+            return lambda value: value if identity(value) in shape.identities else ABSENT
+    return lambda value: ABSENT if STRICT.fault_in(shape, value) else value
+
+
+def _object(shape: Object, value: dict[str, Json]) -> Json:
+    known = {
+        key: kept
+        for key, member in value.items()
+        if shape.sends(key) and (kept := _project(shape.members(key)[0], member)) is not ABSENT
+    }
+    return known if all(map(known.__contains__, shape.required)) else ABSENT
+
+
+def _array(shape: Array, value: list[Json]) -> Json:
+    items = (_project(shape.item(index), item) for index, item in enumerate(value))
+    return [item for item in items if item is not ABSENT]
+
+
+def _union(shape: Union, value: Json) -> Json:
+    """Of branches that no tag tells apart, the one that keeps the most."""
+    fits = [known for branch in shape.candidates(value) if (known := _project(branch, value)) is not ABSENT]
+    return fits[0] if len(fits) == 1 else max(fits, key=lambda known: len(repr(known)), default=ABSENT)

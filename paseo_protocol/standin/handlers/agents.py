@@ -1,0 +1,145 @@
+"""Listing, finding, changing and removing agents."""
+
+from __future__ import annotations
+
+from typing import Any
+from uuid import uuid4
+
+from paseo_protocol import messages as m
+from paseo_protocol.base import ABSENT, Model
+from paseo_protocol.standin.agents import Agent
+from paseo_protocol.standin.directory import (
+    agent_changed,
+    lists_agent,
+    page_of,
+    placement,
+)
+from paseo_protocol.standin.dispatch import Handler
+from paseo_protocol.standin.downgrades import sees_provider
+from paseo_protocol.standin.errors import RequestError
+from paseo_protocol.standin.runner import now
+from paseo_protocol.standin.sockets import Socket
+
+_STATUS_PRIORITY = {"error": 1, "running": 2, "initializing": 3}
+
+
+def agent_with_id(socket: Socket, id: str) -> Agent:
+    if id not in socket.daemon.agents:
+        raise RequestError(f"Agent not found: {id}")
+    return socket.daemon.agents[id]
+
+
+def find_agent(socket: Socket, name: str) -> Agent:
+    """By id, by a prefix that only one id has, or by title."""
+    agents, name = socket.daemon.agents, name.strip()
+    if name in agents:
+        return agents[name]
+    found = [agent for id, agent in agents.items() if name and id.startswith(name)]
+    found = found or [agent for agent in agents.values() if agent.snapshot.title == name]
+    if len(found) > 1:
+        raise RequestError(f'Agent identifier "{name}" is ambiguous')
+    return found[0] if found else agent_with_id(socket, name)
+
+
+def _sort_values(agent: m.AgentSnapshot) -> dict[str, Any]:
+    return {
+        "id": agent.id,
+        "status_priority": 0 if agent.pending_permissions else _STATUS_PRIORITY.get(agent.status, 4),
+        "created_at": agent.created_at,
+        "updated_at": agent.updated_at,
+        "title": (agent.title or "").lower(),
+    }
+
+
+def list_agents(request: m.FetchAgentsRequest, socket: Socket) -> Model:
+    journal = socket.daemon.agent_journal
+    snapshots = (agent.snapshot for agent in socket.daemon.agents.values())
+    listed = {agent.id: agent for agent in snapshots if lists_agent(request, agent, socket)}
+    wanted, sync = journal.since(request.sync, listed) if request.sync else (set(listed), None)
+    sort = [(by.key, by.direction) for by in request.sort or ()] or [("updated_at", "desc")]
+    page, info = page_of([listed[id] for id in wanted], _sort_values, sort, request.page, whole=bool(sync))
+    subscription = socket.subscribe("agents", request) if request.subscribe else None
+    if subscription:
+        subscription.members.update(listed)
+    entries = [
+        m.AgentDirectoryEntry(
+            agent=agent, project=placement(agent.cwd), sync_seq=journal.changed_at[agent.id] if sync else None
+        )
+        for agent in page
+    ]
+    payload = m.FetchAgentsResponsePayload(
+        request_id=request.request_id,
+        subscription_id=(subscription.id or str(uuid4())) if subscription else ABSENT,
+        entries=entries,
+        page_info=info,
+        sync=sync,
+    )
+    return m.FetchAgentsResponse(payload=payload)
+
+
+def fetch_agent(request: m.FetchAgentRequest, socket: Socket) -> Model:
+    outcome: dict[str, Any]
+    try:
+        agent = find_agent(socket, request.agent_id).snapshot
+        if not sees_provider(socket, agent.provider):
+            raise RequestError(f"Agent not found: {request.agent_id}")
+        outcome = {"agent": agent, "project": placement(agent.cwd), "error": None}
+    except RequestError as error:
+        outcome = {"agent": None, "project": None, "error": str(error)}
+    return m.FetchAgentResponse(payload=m.FetchAgentResponsePayload(request_id=request.request_id, **outcome))
+
+
+def update_agent(request: m.UpdateAgentRequest, socket: Socket) -> Model:
+    error = None
+    try:
+        agent = agent_with_id(socket, request.agent_id)
+        labels = (agent.snapshot.labels or {}) | (request.labels or {})
+        agent.update(title=request.name or agent.snapshot.title, labels=labels)
+    except RequestError as failure:
+        error = str(failure)
+    payload = m.AgentActionResult(
+        request_id=request.request_id, agent_id=request.agent_id, accepted=not error, error=error
+    )
+    return m.UpdateAgentResponse(payload=payload)
+
+
+def clear_attention(request: m.ClearAgentAttention, socket: Socket) -> Model | None:
+    ids = [request.agent_id] if isinstance(request.agent_id, str) else request.agent_id
+    agents = [agent_with_id(socket, id) for id in ids]
+    for agent in agents:
+        agent.update(requires_attention=False, attention_reason=None, attention_timestamp=None)
+    if request.request_id is None:
+        return None
+    payload = m.ClearAgentAttentionResponsePayload(
+        request_id=request.request_id, agent_id=request.agent_id, agents=[agent.snapshot for agent in agents]
+    )
+    return m.ClearAgentAttentionResponse(payload=payload)
+
+
+def archive(request: m.ArchiveAgentRequest, socket: Socket) -> Model:
+    agent = agent_with_id(socket, request.agent_id)
+    agent.cancel()
+    agent.update(status="closed", archived_at=(at := now()), requires_attention=False)
+    return m.AgentArchived(
+        payload=m.AgentArchivedPayload(request_id=request.request_id, agent_id=agent.id, archived_at=at)
+    )
+
+
+def delete(request: m.DeleteAgentRequest, socket: Socket) -> Model:
+    if agent := socket.daemon.agents.get(request.agent_id):
+        agent.cancel()
+        del socket.daemon.agents[agent.id]
+        agent_changed(socket.daemon, agent.id)
+    return m.AgentDeleted(
+        payload=m.AgentDeletedPayload(request_id=request.request_id, agent_id=request.agent_id)
+    )
+
+
+HANDLERS: dict[type, Handler] = {
+    m.FetchAgentsRequest: list_agents,
+    m.FetchAgentRequest: fetch_agent,
+    m.UpdateAgentRequest: update_agent,
+    m.ClearAgentAttention: clear_attention,
+    m.ArchiveAgentRequest: archive,
+    m.DeleteAgentRequest: delete,
+}

@@ -1,0 +1,106 @@
+"""The catalog of providers. It is built in its newest form; `downgrades` makes the older ones."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import TYPE_CHECKING, Any
+
+from paseo_protocol import messages as m
+from paseo_protocol.base import Model
+from paseo_protocol.standin import delivery
+from paseo_protocol.standin.dispatch import Handler
+from paseo_protocol.standin.downgrades import sees_provider
+from paseo_protocol.standin.runner import now
+from paseo_protocol.standin.sockets import Socket
+
+if TYPE_CHECKING:
+    from paseo_protocol.standin.daemon import StandIn
+
+
+def default_providers() -> list[m.ProviderSnapshotEntry]:
+    thinking = [m.SelectOption(id="low", label="Low"), m.SelectOption(id="high", label="High")]
+    modes = [
+        m.AgentMode(id="default", label="Ask", icon="ShieldCheck"),
+        m.AgentMode(id="plan", label="Plan", icon="ListTodo"),
+    ]
+    return [
+        m.ProviderSnapshotEntry(
+            provider=name,
+            status="ready",
+            enabled=True,
+            label=name.title(),
+            fetched_at=now(),
+            modes=modes,
+            default_mode_id="default",
+            models=[
+                m.ProviderModel(
+                    provider=name,
+                    id="stand-in",
+                    label="Stand-in",
+                    is_default=True,
+                    thinking_options=thinking,
+                    default_thinking_option_id="low",
+                )
+            ],
+        )
+        for name in ("claude", "codex", "opencode", "pi")
+    ]
+
+
+def _snapshot(socket: Socket) -> dict[str, Any]:
+    """The fields that a response and a push share."""
+    entries = [
+        entry.model_dump() for entry in socket.daemon.providers if sees_provider(socket, entry.provider)
+    ]
+    times = {entry["provider"]: entry.pop("fetchedAt") for entry in entries if "fetchedAt" in entry}
+    sets: list[dict[str, Any]] = []
+    for model in (model for entry in entries for model in entry.get("models", ())):
+        del model["provider"]
+        if "thinkingOptions" in model:
+            thinking = {"options": model.pop("thinkingOptions")}
+            if "defaultThinkingOptionId" in model:
+                thinking["defaultOptionId"] = model.pop("defaultThinkingOptionId")
+            if thinking not in sets:
+                sets.append(thinking)
+            model["thinkingSet"] = sets.index(thinking)
+    compact = {"entries": entries, "thinkingSets": sets}
+    return {
+        "entries": [],
+        "compact_snapshot": m.CompactProviderSnapshot.model_validate(compact),
+        "snapshot_hash": hashlib.sha256(ascii(compact).encode()).hexdigest(),
+        "generated_at": now(),
+        "fetched_at": times,
+    }
+
+
+def get_snapshot(request: m.GetProvidersSnapshotRequest, socket: Socket) -> Model:
+    fields = _snapshot(socket)
+    if (
+        "compact_provider_snapshots" in socket.capabilities
+        and request.if_none_match == fields["snapshot_hash"]
+    ):
+        fields.update(compact_snapshot=None, not_modified=True)
+    payload = m.GetProvidersSnapshotResponsePayload(request_id=request.request_id, cwd=request.cwd, **fields)
+    return m.GetProvidersSnapshotResponse(payload=payload)
+
+
+def push_providers(daemon: StandIn) -> None:
+    for socket in daemon.sockets:
+        fields = _snapshot(socket)
+        if {"compact_provider_snapshots", "provider_snapshot_references"} <= socket.capabilities:
+            del fields["compact_snapshot"]
+        delivery.announce_to(
+            socket, m.ProvidersSnapshotUpdate(payload=m.ProvidersSnapshotUpdatePayload(**fields))
+        )
+
+
+def refresh_snapshot(request: m.RefreshProvidersSnapshotRequest, socket: Socket) -> Model:
+    push_providers(socket.daemon)
+    payload = m.RefreshProvidersSnapshotResponsePayload(request_id=request.request_id, acknowledged=True)
+    return m.RefreshProvidersSnapshotResponse(payload=payload)
+
+
+HANDLERS: dict[type, Handler] = {
+    m.GetProvidersSnapshotRequest: get_snapshot,
+    m.RefreshProvidersSnapshotRequest: refresh_snapshot,
+}

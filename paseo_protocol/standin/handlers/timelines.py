@@ -1,0 +1,90 @@
+"""Pages, prompt lists, subscriptions and new epochs."""
+
+from __future__ import annotations
+
+from paseo_protocol import messages as m
+from paseo_protocol.base import Model
+from paseo_protocol.standin.agents import Agent
+from paseo_protocol.standin.dispatch import Handler
+from paseo_protocol.standin.errors import RequestError
+from paseo_protocol.standin.handlers.agents import agent_with_id
+from paseo_protocol.standin.sockets import Socket
+from paseo_protocol.timeline import failed_page
+
+
+def fetch(request: m.FetchAgentTimelineRequest, socket: Socket) -> Model:
+    edition, agent = socket.daemon.edition, socket.daemon.agents.get(request.agent_id)
+    if edition.since("0.9.0"):
+        request = request.model_copy(update={"projection": "projected"})
+    if agent is None:
+        page = failed_page(request, f"Agent not found: {request.agent_id}")
+    else:
+        page = agent.store.page(request, agent.snapshot, by_rows=not edition.since("0.2.0"))
+    return m.FetchAgentTimelineResponse(payload=page)
+
+
+def list_prompts(request: m.AgentTimelineListPromptsRequest, socket: Socket) -> Model:
+    agent = socket.daemon.agents.get(request.agent_id)
+    payload = m.AgentTimelineListPromptsResponsePayload(
+        request_id=request.request_id,
+        agent_id=request.agent_id,
+        epoch=agent.store.epoch if agent else "",
+        prompts=agent.store.prompts() if agent else [],
+        error=None if agent else f"Agent not found: {request.agent_id}",
+    )
+    return m.AgentTimelineListPromptsResponse(payload=payload)
+
+
+def subscribe(request: m.AgentTimelineSetSubscriptionRequest, socket: Socket) -> Model:
+    subscription = socket.subscribe("timelines", request)
+    subscription.members.update(request.agent_ids)
+    payload = m.AgentTimelineSetSubscriptionResponsePayload(
+        request_id=request.request_id, agent_ids=sorted(subscription.members), subscription_id=subscription.id
+    )
+    return m.AgentTimelineSetSubscriptionResponse(payload=payload)
+
+
+def refresh(request: m.RefreshAgentRequest, socket: Socket) -> Model:
+    agent = agent_with_id(socket, request.agent_id)
+    agent.cancel()
+    if socket.daemon.edition.since("0.2.0"):
+        agent.rewind(len(agent.store.rows))
+    else:
+        agent.rebuild(len(agent.store.rows))
+    agent.update(archived_at=None, status="idle")
+    return m.AgentRefreshedStatus(
+        request_id=request.request_id, agent_id=agent.id, timeline_size=len(agent.store.rows)
+    )
+
+
+def rewind(request: m.AgentRewindRequest, socket: Socket) -> Model:
+    error = None
+    try:
+        agent = agent_with_id(socket, request.agent_id)
+        if request.mode != "conversation":
+            raise RequestError("The stand-in daemon has no files to rewind")
+        kept = _rows_before(agent, request.message_id)
+        agent.cancel()
+        agent.rewind(kept, asker=socket)
+    except RequestError as failure:
+        error = str(failure)
+    payload = m.AgentRewindResponsePayload(
+        request_id=request.request_id, agent_id=request.agent_id, ok=not error, error=error
+    )
+    return m.AgentRewindResponse(payload=payload)
+
+
+def _rows_before(agent: Agent, message_id: str) -> int:
+    for count, row in enumerate(agent.store.rows):
+        if isinstance(row.item, m.UserMessageItem) and row.item.message_id == message_id:
+            return count
+    raise RequestError(f"Message not found: {message_id}")
+
+
+HANDLERS: dict[type, Handler] = {
+    m.FetchAgentTimelineRequest: fetch,
+    m.AgentTimelineListPromptsRequest: list_prompts,
+    m.AgentTimelineSetSubscriptionRequest: subscribe,
+    m.RefreshAgentRequest: refresh,
+    m.AgentRewindRequest: rewind,
+}

@@ -1,0 +1,139 @@
+"""One connection, and the way out for every message: faults, older shapes, the release's view, the wire."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from websockets.asyncio.server import ServerConnection, broadcast
+
+from paseo_protocol.base import Model
+from paseo_protocol.messages import ClientHeartbeat, EnvelopePong, Hello, HelloRejected
+from paseo_protocol.messages.tables import DAEMON_MESSAGES
+from paseo_protocol.schema.values import Json
+from paseo_protocol.standin.downgrades import restructure
+from paseo_protocol.standin.errors import RequestError
+from paseo_protocol.standin.faults import take_fault
+from paseo_protocol.standin.runner import control
+from paseo_protocol.standin.subscriptions import (
+    DIRECTORIES,
+    TAGGED_IN_BOTH_MODES,
+    Kind,
+    Slots,
+    Subscription,
+    chosen_id,
+)
+from paseo_protocol.wire import BinaryFrame, encode_binary_frame
+
+if TYPE_CHECKING:
+    from paseo_protocol.standin.daemon import StandIn
+
+_SEND_BUFFER_LIMIT = 64 * 2**20
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+@dataclass(eq=False)
+class Session:
+    """What the sockets of one `clientId` share."""
+
+    sockets: list[Socket] = field(default_factory=list)
+    slots: Slots = field(default_factory=dict)
+    left_at: float = 0
+
+
+class Socket:
+    def __init__(self, daemon: StandIn, connection: ServerConnection) -> None:
+        self.daemon = daemon
+        self.runner = daemon.runner
+        self.connection = connection
+        self.hello: Hello | None = None
+        self.capabilities: frozenset[str] = frozenset()
+        """Those that the hello declared and the release knows."""
+        self.heartbeat: ClientHeartbeat | None = None
+        self.session = Session()
+        self.slots: Slots = {}
+
+    @property
+    def owned(self) -> bool:
+        return "owned_subscriptions" in self.capabilities
+
+    @control
+    def send(self, message: Model) -> None:
+        """Sends a message, or a status payload, as this release would send it to this socket."""
+        self.transmit(message)
+
+    @control
+    def send_raw(self, data: str | bytes) -> None:
+        """Sends a WebSocket message as it is."""
+        self._write(data)
+
+    def send_binary(self, frame: BinaryFrame) -> None:
+        self.send_raw(encode_binary_frame(frame))
+
+    @control
+    def disconnect(self) -> None:
+        """Cuts the connection with no close frame."""
+        self.connection.transport.abort()
+
+    @control
+    def subscribe(self, kind: Kind, request: Model, key: str = "") -> Subscription:
+        """Opens the subscription that a request asks for. A legacy one replaces any of that kind and key."""
+        chosen, sockets, slots = chosen_id(request), [self], self.slots
+        if self.owned:
+            if chosen is not None:
+                raise RequestError("Subscription ids are assigned by the daemon")
+            if not getattr(request, "request_id", None):
+                raise RequestError("A subscription needs a requestId")
+            key = chosen = str(uuid4())
+        elif kind in TAGGED_IN_BOTH_MODES:
+            key = chosen = chosen or str(uuid4())
+        elif kind in DIRECTORIES and "ownedSubscriptions" not in self.daemon.edition.features:
+            sockets, slots = self.session.sockets, self.session.slots
+        slots[kind, key] = Subscription(kind, key, chosen, request, self.runner, sockets, slots)
+        return slots[kind, key]
+
+    @control
+    def subscriptions(self, kind: Kind | None = None) -> list[Subscription]:
+        held = (*self.slots.values(), *self.session.slots.values())
+        return [subscription for subscription in held if kind in (None, subscription.kind)]
+
+    def transmit(self, message: Model, tag: str | None = None, *, asked_for: bool = False) -> bool:
+        """False if nothing can be sent. What was asked for is not held back for want of a capability."""
+        body = message.model_dump()
+        if "type" not in body:
+            body = {"type": "status", "payload": body}
+        if tag is not None:
+            body.get("payload", body)["subscriptionId"] = tag
+        capabilities = self.capabilities
+        if isinstance(message, EnvelopePong | HelloRejected):
+            frames: list[Json] = [body]
+            capabilities |= {"hello_rejection"}
+        else:
+            if asked_for and body["type"] in DAEMON_MESSAGES:
+                capabilities = capabilities.union(DAEMON_MESSAGES[body["type"]].gates)
+            frames = [{"type": "session", "message": each} for each in restructure(body, capabilities, self)]
+        sent = (self.daemon.edition.as_sent(frame, capabilities) for frame in frames)
+        texts = [_encode(frame) for frame in sent if frame is not None]
+        fault = take_fault(self.daemon.faults, message) if texts else None
+        if fault and fault.delay:
+            self.runner.spawn(self._write_later(fault.delay, texts))
+        else:
+            for text in texts * (fault.copies if fault else 1):
+                self._write(text)
+        return bool(texts)
+
+    async def _write_later(self, delay: float, texts: list[str]) -> None:
+        await asyncio.sleep(delay)
+        for text in texts:
+            self._write(text)
+
+    def _write(self, data: str | bytes) -> None:
+        transport = self.connection.transport
+        if transport.is_closing():
+            return
+        broadcast([self.connection], data)  # The one way to send that does not wait, as a daemon does not.
+        if transport.get_write_buffer_size() > _SEND_BUFFER_LIMIT and self.daemon.edition.since("0.2.0"):
+            transport.abort()
