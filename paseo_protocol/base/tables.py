@@ -29,6 +29,8 @@ class MessageInfo(NamedTuple):
     """The requests that ask for this push."""
     gates: tuple[str, ...] = ()
     """What the reader must have declared: features of a daemon, capabilities of an app."""
+    field_gates: tuple[tuple[tuple[str, ...], str], ...] = ()
+    """For an app's message: the keys that lead to a field, with a feature that sending it needs."""
 
 
 class ModelTable(Mapping[str, "type[Model]"]):

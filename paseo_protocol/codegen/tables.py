@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from paseo_protocol.schema.shapes import Object
 UNIONS_MODULE = "unions"
 """Holds the unions that span the protocol. It imports every domain, so only type checkers import it."""
 
+_GATE_DEPTH = 3
+
 
 class Table(NamedTuple):
     prefix: str
@@ -25,7 +28,7 @@ class Table(NamedTuple):
 
 class _Entry(NamedTuple):
     declaration: Declaration
-    notes: Notes
+    schema: Schema
     sender: Sender
 
 
@@ -33,7 +36,7 @@ def link_messages(protocol: Protocol, lowering: Lowering) -> list[Table]:
     """The tables of messages. It also tells the declarations of their replies and which to load on demand."""
 
     def entry(name: str, schema: Schema, sender: Sender) -> _Entry:
-        return _Entry(lowering.declaration_of(schema.shape, name, schema.notes), schema.notes, sender)
+        return _Entry(lowering.declaration_of(schema.shape, name, schema.notes), schema, sender)
 
     listed = {sender: _listed(protocol, sender) for sender in SENDERS}
     by_sender = {
@@ -47,9 +50,9 @@ def link_messages(protocol: Protocol, lowering: Lowering) -> list[Table]:
     }
     for sender, other in zip(SENDERS, reversed(SENDERS), strict=True):
         replies = by_sender[other] | second_stages
-        for request, notes, _ in by_sender[sender].values():
-            if notes.reply in replies and replies[notes.reply].declaration.is_class:
-                request.reply = replies[notes.reply].declaration
+        for request, schema, _ in by_sender[sender].values():
+            if (reply := replies.get(schema.notes.reply or "")) and reply.declaration.is_class:
+                request.reply = reply.declaration
     _declare_refinements(protocol, lowering)
     for sender in SENDERS:
         _load_on_demand(listed[sender], lowering)
@@ -72,17 +75,26 @@ def _listed(protocol: Protocol, sender: Sender) -> list[Message]:
 
 def _table(prefix: str, about: str, entries: dict[str, _Entry]) -> Table:
     rows = {}
-    for name, (declaration, notes, sender) in sorted(entries.items()):
+    for name, (declaration, schema, sender) in sorted(entries.items()):
+        notes = schema.notes
         facts = {
             "since": notes.since and str(notes.since),
             "until": notes.until and str(notes.until),
             "reply": notes.reply,
             "follows": notes.follows,
             "gates": notes.gates(sender),
+            "field_gates": tuple(_field_gates(schema)) if sender == "app" else (),
         }
         arguments = "".join(f", {key}={value!a}" for key, value in facts.items() if value)
         rows[name] = f"MessageInfo({declaration.name!a}{arguments})"
     return Table(prefix, about, rows)
+
+
+def _field_gates(schema: Schema, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    shape = schema.shape
+    for key, field in shape.fields.items() if isinstance(shape, Object) and len(path) < _GATE_DEPTH else ():
+        yield from (((*path, key), gate) for gate in field.schema.notes.gates("app"))
+        yield from _field_gates(field.schema, (*path, key))
 
 
 def _alone(second_stage: Schema) -> Schema:

@@ -204,6 +204,7 @@ APP_MESSAGES: dict[str, MessageInfo] = {
         since="0.1.102",
         reply="agent.fork_context.response",
         gates=("agentForkContext",),
+        field_gates=((("boundaryCursor",), "agentForkContextCursor"),),
     ),
     "agent.provider_subagents.list.request": MessageInfo(
         "AgentProviderSubagentsListRequest",
@@ -406,17 +407,28 @@ APP_MESSAGES: dict[str, MessageInfo] = {
         "DirectorySuggestionsRequest", reply="directory_suggestions_response"
     ),
     "fetch_agent_history_request": MessageInfo(
-        "FetchAgentHistoryRequest", reply="fetch_agent_history_response"
+        "FetchAgentHistoryRequest",
+        reply="fetch_agent_history_response",
+        field_gates=((("search",), "agentHistorySearch"),),
     ),
     "fetch_agent_request": MessageInfo("FetchAgentRequest", reply="fetch_agent_response"),
     "fetch_agent_timeline_request": MessageInfo(
         "FetchAgentTimelineRequest", reply="fetch_agent_timeline_response"
     ),
-    "fetch_agents_request": MessageInfo("FetchAgentsRequest", reply="fetch_agents_response"),
-    "fetch_recent_provider_sessions_request": MessageInfo(
-        "FetchRecentProviderSessionsRequest", since="0.1.71", reply="fetch_recent_provider_sessions_response"
+    "fetch_agents_request": MessageInfo(
+        "FetchAgentsRequest", reply="fetch_agents_response", field_gates=((("sync",), "directorySync"),)
     ),
-    "fetch_workspaces_request": MessageInfo("FetchWorkspacesRequest", reply="fetch_workspaces_response"),
+    "fetch_recent_provider_sessions_request": MessageInfo(
+        "FetchRecentProviderSessionsRequest",
+        since="0.1.71",
+        reply="fetch_recent_provider_sessions_response",
+        field_gates=((("query",), "importSessionSearch"),),
+    ),
+    "fetch_workspaces_request": MessageInfo(
+        "FetchWorkspacesRequest",
+        reply="fetch_workspaces_response",
+        field_gates=((("sync",), "directorySync"),),
+    ),
     "file.upload.request": MessageInfo("FileUploadRequest", since="0.1.91", reply="file.upload.response"),
     "file_download_token_request": MessageInfo(
         "FileDownloadTokenRequest", reply="file_download_token_response"
@@ -492,7 +504,11 @@ APP_MESSAGES: dict[str, MessageInfo] = {
         since="0.11.1",
         reply="hub.management.daemon.permissions.update.response",
     ),
-    "import_agent_request": MessageInfo("ImportAgentRequest", reply="status:agent_resumed"),
+    "import_agent_request": MessageInfo(
+        "ImportAgentRequest",
+        reply="status:agent_resumed",
+        field_gates=((("workspaceId",), "importSessionWorkspaceTarget"),),
+    ),
     "kill_terminal_request": MessageInfo("KillTerminalRequest", reply="kill_terminal_response"),
     "list_available_editors_request": MessageInfo(
         "ListAvailableEditorsRequest", reply="list_available_editors_response"
@@ -637,7 +653,11 @@ APP_MESSAGES: dict[str, MessageInfo] = {
         gates=("projectCustomIcon",),
     ),
     "project.list.request": MessageInfo(
-        "ProjectListRequest", since="0.2.4", reply="project.list.response", gates=("projectList",)
+        "ProjectListRequest",
+        since="0.2.4",
+        reply="project.list.response",
+        gates=("projectList",),
+        field_gates=((("sync",), "directorySync"),),
     ),
     "project.remove.request": MessageInfo(
         "ProjectRemoveRequest", since="0.1.97", reply="project.remove.response", gates=("projectRemove",)
@@ -696,7 +716,15 @@ APP_MESSAGES: dict[str, MessageInfo] = {
     "set_agent_mode_request": MessageInfo("SetAgentModeRequest", reply="set_agent_mode_response"),
     "set_agent_model_request": MessageInfo("SetAgentModelRequest", reply="set_agent_model_response"),
     "set_agent_thinking_request": MessageInfo("SetAgentThinkingRequest", reply="set_agent_thinking_response"),
-    "set_daemon_config_request": MessageInfo("SetDaemonConfigRequest", reply="set_daemon_config_response"),
+    "set_daemon_config_request": MessageInfo(
+        "SetDaemonConfigRequest",
+        reply="set_daemon_config_response",
+        field_gates=(
+            (("config", "relay"), "relayConfig"),
+            (("config", "removeProviders"), "providerRemoval"),
+            (("config", "agentProfiles"), "agentProfiles"),
+        ),
+    ),
     "set_voice_mode": MessageInfo("SetVoiceMode", reply="set_voice_mode_response"),
     "shutdown_server_request": MessageInfo("ShutdownServerRequest", reply="status:shutdown_requested"),
     "start_workspace_script_request": MessageInfo(
@@ -709,7 +737,9 @@ APP_MESSAGES: dict[str, MessageInfo] = {
         "SubscribeCheckoutDiffRequest", reply="subscribe_checkout_diff_response"
     ),
     "subscribe_terminal_request": MessageInfo(
-        "SubscribeTerminalRequest", reply="subscribe_terminal_response"
+        "SubscribeTerminalRequest",
+        reply="subscribe_terminal_response",
+        field_gates=((("restore",), "terminal-restore-modes"),),
     ),
     "subscribe_terminals_request": MessageInfo("SubscribeTerminalsRequest"),
     "subscription.release.request": MessageInfo(
