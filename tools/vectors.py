@@ -86,9 +86,10 @@ def fault(line):
     try:
         case = json.loads(line)
         got, expected = sync(case) if "steps" in case else projection(case)
-    except (ProtocolError, ValueError, KeyError, TypeError) as error:
+        keys = sorted(got.keys() | expected.keys())
+    except (ProtocolError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         return f"not a test vector: {error!r}"
-    for key in sorted(got.keys() | expected.keys()):
+    for key in keys:
         if got.get(key, ...) != expected.get(key, ...):
             shown = [json.dumps(side[key]) if key in side else "absent" for side in (got, expected)]
             return f"{json.dumps(case.get('name'))}: {key} is {shown[0]}, not {shown[1]}"

@@ -28,6 +28,7 @@ class _Flight:
     generation: int | None
     """None for a page that the user asked for, which no catch-up supersedes."""
     end_then: TimelineCursor | None
+    behind_then: bool
 
 
 class Follower:
@@ -94,7 +95,7 @@ class Follower:
                 flight.generation = generation
                 return []
         request = plan.request(self._new_id(), self.agent_id)
-        self.flights[request.request_id] = _Flight(plan, generation, self.replica.end)
+        self.flights[request.request_id] = _Flight(plan, generation, self.replica.end, self.replica.is_behind)
         return [Send(request)]
 
     def tick(self, now: float) -> list[Effect]:
@@ -128,9 +129,10 @@ class Follower:
             # A reset page can drop rows that overtook it.
             return effects + (self.signal(self._from_the_end()) if page.reset else [])
         self._retry = Retry()
-        # Without progress, asking again for the rows that are still missing would be a busy loop.
-        progressed = (self.replica.state, self.replica.end) != before
-        self._parked |= outcome.catch_up is not None or (self.replica.is_behind and progressed)
+        # Asking again for the same missing rows, with no progress, would be a busy loop.
+        is_news = (self.replica.state, self.replica.end) != before or not flight.behind_then
+        self._parked |= outcome.catch_up is not None or (self.replica.is_behind and is_news)
+        self._parked |= overtaken and self.replica.detached
         return effects + self._go_on(page, flight.plan)
 
     def _go_on(self, page: Page, plan: Plan) -> list[Effect]:
@@ -148,10 +150,9 @@ class Follower:
         end, then = self.replica.end, flight.end_then
         known_then = then.seq if then and then.epoch == page.epoch else 0
         is_tail = page.reset or page.direction == "tail"
-        overtaken = (
-            end is not None and end.epoch == page.epoch and known_then <= page.window.max_seq < end.seq
-        )
-        return is_tail and overtaken and not self.replica.detached
+        if not is_tail or end is None or end.epoch != page.epoch:
+            return False
+        return known_then <= page.window.max_seq < end.seq
 
     def _from_the_end(self) -> Plan:
         end = self.replica.end

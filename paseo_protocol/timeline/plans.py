@@ -37,7 +37,7 @@ class Plan(NamedTuple):
             return "the page's two cursors do not make a range"
         if self.direction != "before" and has_newer(page) and (end is None or page.reset):
             return "the page says that there is more, but has no end cursor to go on from"
-        if end is None and self.direction == "tail" and page.window.max_seq:
+        if end is None and (self.direction == "tail" or page.reset) and page.window.max_seq:
             return "the tail is empty, but the timeline is not"
         if self.direction == "after" and self.cursor and not page.reset:
             if page.epoch != self.cursor.epoch or (start and start.seq > self.cursor.seq + 1):

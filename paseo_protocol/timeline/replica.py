@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Literal, NamedTuple
 
@@ -56,6 +57,9 @@ class Replica:
         self._min_seq = 1
         self._ahead: dict[int, Piece] = {}
         """Live rows past the cursor. Those that came before the first page are on show, as the head."""
+        self._first_page_start = 1
+        self._stand_ins: dict[Piece, Piece] = {}
+        """What is on show for entries that began before the first page (T16.5)."""
         self._submissions = Submissions()
         self._unnumbered = count(UNNUMBERED)
         self._edits: list[Edit] = []
@@ -174,6 +178,8 @@ class Replica:
         # COMPAT(mergeWindow): added in v0.3.0, remove after 2027-02-04 once daemon floor >= v0.3.0.
         if page.merge_window:
             sets_detached = ours and span is not None and self._merge_window(page, span)
+        elif page.reset and ours and self.gapless and not page.gap:
+            catch_up = self._tail(page, span)  # Another page has brought this epoch already (T16.6).
         elif page.reset:
             self._replace(page, span, continuous=ours or not self._coverage.spans)
         elif page.direction == "tail":
@@ -229,6 +235,7 @@ class Replica:
 
     def _replace(self, page: Page, span: Span | None, *, continuous: bool) -> None:
         self._begin(page.epoch, continuous=continuous)
+        self._first_page_start, self._stand_ins = span[0] if span else 1, {}
         if span:
             self._store(page.entries, span)
         elif self.gapless:  # An empty range, so that a first row other than the next one is a gap.
@@ -263,14 +270,25 @@ class Replica:
             if (replaced := self._pieces.add_entry(piece)) is not None:
                 added.append(piece)
                 for old in reversed(replaced):
-                    self._view.hide(old)
+                    self._view.hide(self._stand_ins.pop(old, old))
         # Head rows give way to the page, also where an entry reaches past its end.
         end = self._coverage.spans[-1][1] if self._coverage.spans else 0
         for seq in [seq for seq in self._ahead if seq <= end or self._pieces.within(seq, seq)]:
             self._view.hide(self._ahead.pop(seq))
         for piece in (*added, *self._pieces.within(*span)):
-            if piece.anchor in self._coverage and self._pieces.within(piece.anchor, piece.anchor) == [piece]:
-                self._view.show(piece)
+            if self._pieces.within(piece.anchor, piece.anchor) == [piece]:
+                self._show_if_covered(piece)
+
+    def _show_if_covered(self, piece: Piece) -> None:
+        if piece.anchor in self._coverage:
+            if stand_in := self._stand_ins.pop(piece, None):
+                self._view.hide(stand_in)
+            self._view.show(piece)
+        elif self.gapless and piece not in self._stand_ins:
+            floor = self._first_page_start
+            seq = next((max(start, floor) for start, end in piece.spans if end >= floor), None)
+            if seq is not None and seq in self._coverage:
+                self._view.show(self._stand_ins.setdefault(piece, replace(piece, anchor=seq)))
 
     def _overlay(self, piece: Piece, epoch: str) -> None:
         """Before the first page, live rows are the head (T5.2)."""
@@ -300,6 +318,8 @@ class Replica:
                 self._view.hide(waiting)
             if piece.anchor == seq and self._view.piece_at(seq) is not piece:
                 self._edits += self._view.append(piece)
+            elif held:
+                self._show_if_covered(piece)
 
     def _met(self, piece: Piece) -> Piece:
         """A piece as it is shown, having confirmed the local prompt that it is the twin of."""

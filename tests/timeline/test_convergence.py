@@ -25,7 +25,7 @@ KINDS = [
     "hidden",
 ]
 KINDS += [f"{status}:{call}" for status in ("running", "completed") for call in "xyz"]
-some = st.integers(0, 30)
+some, flag = st.integers(0, 30), st.booleans()
 
 
 def item_for(kind, n):
@@ -76,11 +76,20 @@ def fold(entries, ranges):
     return rows
 
 
+def marks(rows):
+    """What tells each chunk of text and each tool call from all others."""
+    for item in (row.item for row in rows):
+        if item.type == "tool_call":
+            yield item.call_id
+        else:
+            yield from getattr(item, "text", "").split()
+
+
 class Convergence(RuleBasedStateMachine):
-    @initialize(
-        gapless=st.booleans(), selective=st.booleans(), by_rows=st.booleans(), history=st.integers(0, 4)
-    )
-    def start(self, gapless, selective, by_rows, history):
+    @initialize(gapless=flag, selective=flag, by_rows=flag, reliable=flag, history=st.integers(0, 4))
+    def start(self, gapless, selective, by_rows, reliable, history):
+        self.gapless, self.reliable, self.needs_a_tail = gapless, reliable, False
+        self.stores, self.first_page = {}, None
         self.numbers, self.now, self.wakes = count(), 0.0, []
         self.selective, self.by_rows = selective, by_rows
         self.store = RowStore("a", "codex", "e0")
@@ -91,7 +100,26 @@ class Convergence(RuleBasedStateMachine):
         self.run(self.sync.show("pane", ["a"], self.now))
         self.reconnect()
 
+    def receive(self, message):
+        replica = self.sync.replica("a")
+        before, shown = replica.end, self.echoed()
+        self.run(self.sync.receive(message, self.now))
+        if not self.gapless or replica.end is None:
+            return
+        if before is None or before.epoch != replica.end.epoch:
+            self.first_page = replica.cursor.start_seq if replica.cursor else 1
+        elif getattr(message.payload, "direction", None) != "before" or message.payload.reset:
+            assert [row.id for row in self.echoed()[: len(shown)]] == [row.id for row in shown]
+            for old, new in zip(shown, self.echoed(), strict=False):
+                assert getattr(new.item, "text", "").startswith(getattr(old.item, "text", ""))
+        rows = self.stores[replica.end.epoch].rows[self.first_page - 1 : replica.end.seq]
+        assert set(marks(rows)) <= set(marks(self.mirror))
+
+    def echoed(self):
+        return [row for row in self.mirror if row.provider]
+
     def run(self, effects):
+        self.stores[self.store.epoch] = self.store
         for effect in effects:
             if isinstance(effect, Send):
                 assert self.online
@@ -115,7 +143,8 @@ class Convergence(RuleBasedStateMachine):
 
     @rule()
     def submit(self):
-        prompt = m.UserMessageItem(text="mine", client_message_id=f"c{next(self.numbers)}")
+        n = next(self.numbers)
+        prompt = m.UserMessageItem(text=f"mine{n}", client_message_id=f"c{n}")
         self.run(self.sync.submit("a", prompt, STAMP))
         self.push(prompt)
         self.run(self.sync.settle("a", prompt.client_message_id, sent=True))
@@ -127,7 +156,8 @@ class Convergence(RuleBasedStateMachine):
         for row in rows:
             self.turn = row.turn_id
             self.push(row.item)
-        self.streaming = streaming
+        self.streaming, self.stores[self.store.epoch] = streaming, self.store
+        self.needs_a_tail |= not notice and all(is_withheld(row.item) for row in rows)
         if notice and streaming:
             payload = m.AgentTimelineReplacementPayload(agent_id="a", epoch=self.store.epoch)
             self.down.append(m.AgentTimelineReplacement(payload=payload))
@@ -153,17 +183,33 @@ class Convergence(RuleBasedStateMachine):
     @rule(many=st.integers(1, 8))
     def deliver_in_order(self, many):
         for _ in range(min(many, len(self.down))):
-            self.run(self.sync.receive(self.down.pop(0), self.now))
+            self.receive(self.down.pop(0))
 
-    @precondition(lambda self: self.down)
+    @precondition(lambda self: self.down and not self.reliable)
     @rule(which=some, fault=st.sampled_from(["early", "twice", "lost"]))
     def deliver_badly(self, which, fault):
-        index = which % len(self.down)
+        index, self.needs_a_tail = which % len(self.down), True
         message = self.down[index] if fault == "twice" else self.down.pop(index)
         if fault != "lost":
-            self.run(self.sync.receive(message, self.now))
+            self.receive(message)
         elif hasattr(message.payload, "request_id"):
             self.run(self.sync.failed(message.payload.request_id, "timed out", self.now))
+
+    @rule(kinds=st.lists(st.sampled_from(KINDS), min_size=1, max_size=12))
+    def commit_while_away(self, kinds):
+        self.disconnect()
+        self.commit(kinds)
+        self.reconnect()
+
+    @rule()
+    def refresh(self):
+        self.run(self.sync.refresh("a"))
+
+    @rule()
+    def serve_all(self):
+        """Leaves the pages on their way, so that they grow old."""
+        while self.up:
+            self.serve(0)
 
     @rule()
     def disconnect(self):
@@ -213,19 +259,26 @@ class Convergence(RuleBasedStateMachine):
         assert self.mirror == list(self.sync.replica("a").rows)
         assert len({row.id for row in self.mirror}) == len(self.mirror)
 
+    @invariant()
+    def nothing_shows_twice(self):
+        shown = list(marks(self.echoed()))
+        assert len(set(shown)) == len(shown)
+
     @rule()
     def settle_and_compare(self):
         self.look(True)
         if not self.online:
             self.reconnect()
         self.drain()
-        self.run(self.sync.refresh("a"))
-        self.drain()
-        replica = self.sync.replica("a")
-        cursor = replica.cursor
+        replica, rows = self.sync.replica("a"), self.store.rows
+        # Nothing reveals a lost last row, or a withheld one (T14.1).
+        if self.needs_a_tail or replica.detached or (rows and is_withheld(rows[-1].item)):
+            self.refresh()
+            self.drain()
+        cursor, self.needs_a_tail = replica.cursor, False
         assert self.sync.is_current("a")
         assert (cursor and (cursor.epoch, cursor.end_seq)) == (
-            (self.store.epoch, len(self.store.rows)) if self.store.rows else None
+            (self.store.epoch, len(rows)) if rows else None
         )
         if cursor:
             assert replica.has_older == (cursor.start_seq > 1)
