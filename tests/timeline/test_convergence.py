@@ -2,6 +2,7 @@
 
 import os
 from itertools import count
+from random import Random
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -25,6 +26,7 @@ KINDS = [
     "hidden",
 ]
 KINDS += [f"{status}:{call}" for status in ("running", "completed") for call in "xyz"]
+FAULTS = ["early", "twice", "lost"]
 some, flag = st.integers(0, 30), st.booleans()
 
 
@@ -89,7 +91,7 @@ class Convergence(RuleBasedStateMachine):
     @initialize(gapless=flag, selective=flag, by_rows=flag, reliable=flag, history=st.integers(0, 4))
     def start(self, gapless, selective, by_rows, reliable, history):
         self.gapless, self.reliable, self.needs_a_tail = gapless, reliable, False
-        self.stores, self.first_page = {}, None
+        self.stores, self.first_page, self.jumped = {}, None, False
         self.numbers, self.now, self.wakes = count(), 0.0, []
         self.selective, self.by_rows = selective, by_rows
         self.store = RowStore("a", "codex", "e0")
@@ -104,10 +106,14 @@ class Convergence(RuleBasedStateMachine):
         replica = self.sync.replica("a")
         before, shown = replica.end, self.echoed()
         self.run(self.sync.receive(message, self.now))
+        if self.gapless and replica.end is None:
+            assert (replica.state, self.echoed()) == ("cold", [])
         if not self.gapless or replica.end is None:
             return
+        assert before is None or replica.end.epoch != before.epoch or replica.end.seq >= before.seq
         if before is None or before.epoch != replica.end.epoch:
-            self.first_page = replica.cursor.start_seq if replica.cursor else 1
+            assert not isinstance(message, m.AgentStream)  # A live row may be a late one (T16.4).
+            self.first_page = message.payload.start_cursor.seq if message.payload.start_cursor else 1
         elif getattr(message.payload, "direction", None) != "before" or message.payload.reset:
             assert [row.id for row in self.echoed()[: len(shown)]] == [row.id for row in shown]
             for old, new in zip(shown, self.echoed(), strict=False):
@@ -186,7 +192,7 @@ class Convergence(RuleBasedStateMachine):
             self.receive(self.down.pop(0))
 
     @precondition(lambda self: self.down and not self.reliable)
-    @rule(which=some, fault=st.sampled_from(["early", "twice", "lost"]))
+    @rule(which=some, fault=st.sampled_from(FAULTS))
     def deliver_badly(self, which, fault):
         index, self.needs_a_tail = which % len(self.down), True
         message = self.down[index] if fault == "twice" else self.down.pop(index)
@@ -232,6 +238,7 @@ class Convergence(RuleBasedStateMachine):
 
     @rule(back=st.integers(20, 60))
     def jump(self, back):
+        self.jumped = True
         self.run(self.sync.jump("a", max(-20, len(self.store.rows) - back)))
 
     @precondition(lambda self: self.wakes)
@@ -254,6 +261,45 @@ class Convergence(RuleBasedStateMachine):
                 return
         raise AssertionError("the engine never comes to rest")
 
+    @rule(seed=st.integers(0, 2**32))
+    def storm(self, seed):
+        """Many steps at once, weighted so that pages and rows race. Single steps rarely get that far."""
+        pick = Random(seed)
+        steps = [
+            (8, lambda: self.commit(pick.choices(KINDS, k=pick.randint(1, 5)))),
+            (8, lambda: self.up and self.serve(pick.randrange(9))),
+            (6, lambda: self.down and self.deliver_in_order(pick.randint(1, 3))),
+            (0 if self.reliable else 8, lambda: self.down and self.deliver_badly(*bad_delivery())),
+            (1, lambda: self.commit_while_away(pick.choices(KINDS, k=pick.randint(1, 9)))),
+            (1, lambda: self.rewind(pick.randrange(30), pick.random() < 0.5)),
+            (1, lambda: (self.look(False), self.commit(["text"]), self.look(True))),
+            (1, lambda: self.jump(pick.randint(15, 40))),
+            (2, self.load_older),
+            (2, self.refresh),
+            (1, lambda: self.settle_and_compare(pick.random() < 0.5)),
+        ]
+
+        def bad_delivery():
+            return pick.choice([-1, pick.randrange(30)]), pick.choice(FAULTS)
+
+        weights, actions = zip(*steps, strict=True)
+        for action in pick.choices(actions, weights, k=40):
+            action()
+            self.what_is_covered_is_shown()
+
+    @invariant()
+    def what_is_covered_is_shown(self):
+        """At any time, each entry that is anchored in the coverage is on show as of the cursor, or later."""
+        if cursor := self.sync.replica("a").cursor:
+            ranges = [*cursor.retained_ranges, (cursor.start_seq, cursor.end_seq)]
+            store, shown = self.stores[cursor.epoch], set(marks(self.mirror))
+            calls = {row.item.call_id: row.item for row in self.mirror if row.item.type == "tool_call"}
+            for row in store.rows[: cursor.end_seq]:
+                if any(start <= store._entry_at(row.seq).anchor <= end for start, end in ranges):
+                    assert shown.issuperset(marks([row]))
+                    if row.item.type == "tool_call":
+                        assert calls[row.item.call_id].detail.input >= row.item.detail.input
+
     @invariant()
     def the_edits_give_the_view(self):
         assert self.mirror == list(self.sync.replica("a").rows)
@@ -264,18 +310,22 @@ class Convergence(RuleBasedStateMachine):
         shown = list(marks(self.echoed()))
         assert len(set(shown)) == len(shown)
 
-    @rule()
-    def settle_and_compare(self):
+    @rule(one_more_row=flag)
+    def settle_and_compare(self, one_more_row=False):
         self.look(True)
         if not self.online:
             self.reconnect()
         self.drain()
+        if one_more_row:  # It reveals whatever was lost, as a tail would.
+            self.commit(["error", "error"])
+            self.drain()
+            self.needs_a_tail = False
         replica, rows = self.sync.replica("a"), self.store.rows
         # Nothing reveals a lost last row, or a withheld one (T14.1).
-        if self.needs_a_tail or replica.detached or (rows and is_withheld(rows[-1].item)):
+        if self.needs_a_tail or (self.jumped and replica.detached) or (rows and is_withheld(rows[-1].item)):
             self.refresh()
             self.drain()
-        cursor, self.needs_a_tail = replica.cursor, False
+        cursor, self.needs_a_tail, self.jumped = replica.cursor, False, False
         assert self.sync.is_current("a")
         assert (cursor and (cursor.epoch, cursor.end_seq)) == (
             (self.store.epoch, len(rows)) if rows else None
@@ -315,7 +365,7 @@ class Convergence(RuleBasedStateMachine):
 
 TestConvergence = Convergence.TestCase
 TestConvergence.settings = settings(
-    max_examples=int(os.environ.get("RUNS", 100)),
+    max_examples=int(os.environ.get("RUNS", 150)),
     stateful_step_count=50,
     derandomize="RUNS" not in os.environ,
     database=None,
