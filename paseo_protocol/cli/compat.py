@@ -5,11 +5,13 @@ from __future__ import annotations
 import typer
 
 from paseo_protocol.cli.check import check
+from paseo_protocol.cli.daemon import daemon
 from paseo_protocol.cli.diff import changelog, diff
 from paseo_protocol.cli.explain import explain
 from paseo_protocol.cli.export import export
 from paseo_protocol.cli.import_zod import import_zod
 from paseo_protocol.cli.init import init
+from paseo_protocol.cli.matrix import matrix
 from paseo_protocol.cli.output import run
 from paseo_protocol.cli.release import release
 from paseo_protocol.cli.replay import replay
@@ -24,7 +26,21 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (init, check, diff, changelog, release, scan, replay, validate, explain, export, import_zod):
+for command in (
+    init,
+    check,
+    diff,
+    changelog,
+    release,
+    scan,
+    replay,
+    validate,
+    explain,
+    export,
+    import_zod,
+    daemon,
+    matrix,
+):
     app.command()(command)
 
 

@@ -1,1 +1,53 @@
-"""What a Paseo client declares about itself."""
+"""A client for a Paseo daemon of any release: see docs/client.md."""
+
+from paseo_protocol.client.address import Address
+from paseo_protocol.client.client import Client
+from paseo_protocol.client.connection import Backoff
+from paseo_protocol.client.errors import (
+    AgentBusy,
+    ConnectFailed,
+    Disconnected,
+    IncompatibleProtocol,
+    PaseoError,
+    PasswordRejected,
+    PermissionNeeded,
+    Rejected,
+    RequestFailed,
+    RequestTimeout,
+    SlowConsumer,
+    TurnFailed,
+    Unsupported,
+)
+from paseo_protocol.client.features import Daemon
+from paseo_protocol.client.preloading import preload
+from paseo_protocol.client.streams import Observer, Subscription
+from paseo_protocol.client.terminal import Terminal
+from paseo_protocol.client.timeline import Timeline
+from paseo_protocol.client.transport import Closed, Transport
+
+__all__ = [
+    "Address",
+    "AgentBusy",
+    "Backoff",
+    "Client",
+    "Closed",
+    "ConnectFailed",
+    "Daemon",
+    "Disconnected",
+    "IncompatibleProtocol",
+    "Observer",
+    "PaseoError",
+    "PasswordRejected",
+    "PermissionNeeded",
+    "Rejected",
+    "RequestFailed",
+    "RequestTimeout",
+    "SlowConsumer",
+    "Subscription",
+    "Terminal",
+    "Timeline",
+    "Transport",
+    "TurnFailed",
+    "Unsupported",
+    "preload",
+]

@@ -1,0 +1,221 @@
+"""Short methods for agents. An id may be a unique prefix wherever the daemon or a look-up resolves it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal
+from uuid import uuid4
+
+from paseo_protocol import messages as m
+from paseo_protocol.base import ABSENT
+from paseo_protocol.client.directory import Directory, page_request
+from paseo_protocol.client.errors import AgentBusy, PermissionNeeded, RequestFailed, TurnFailed
+from paseo_protocol.timeline import Appended, Inserted
+from paseo_protocol.wire import ProtocolError, TextChunks
+
+if TYPE_CHECKING:
+    from paseo_protocol.client.client import Client
+
+IfRunning = Literal["fail", "interrupt", "steer"]
+Decide = Callable[[m.PermissionRequest], Awaitable[m.PermissionDecision]]
+
+
+class Agents:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    async def list(
+        self, filter: m.AgentFilter | None = None, *, active: bool | None = None
+    ) -> Sequence[m.AgentSnapshot]:
+        """Reads every page. With `active` false, the agents of archived workspaces count too."""
+        directory = Directory(filter)
+        first = await self._client.request(page_request(filter, None, active=active), resend=True)
+        await self._read_on(directory, first.payload, filter, active)
+        return [*directory.agents.values()]
+
+    async def watch(
+        self, filter: m.AgentFilter | None = None
+    ) -> AsyncIterator[Mapping[str, m.AgentSnapshot]]:
+        """The agents by id: now, and after each change. The mapping is reused."""
+        directory = Directory(filter)
+        async with self._client.subscribe(directory.request) as updates:
+            async for message in updates:
+                if isinstance(message, m.FetchAgentsResponse):
+                    await self._read_on(directory, message.payload, filter, None)
+                elif isinstance(message, m.AgentUpdate):
+                    directory.update(message.payload)
+                if directory.is_loaded:  # On a legacy socket, another query's updates can come first.
+                    yield directory.agents
+
+    async def get(self, agent_id: str) -> m.AgentSnapshot:
+        reply = await self._client.request(m.FetchAgentRequest(request_id="", agent_id=agent_id), resend=True)
+        if reply.payload.agent is None:
+            raise RequestFailed("fetch_agent_request", f"Agent not found: {agent_id}", reply=reply)
+        return reply.payload.agent
+
+    async def create(
+        self,
+        provider: str,
+        cwd: str,
+        *,
+        model: str | None = None,
+        mode: str | None = None,
+        title: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        workspace_id: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> m.AgentSnapshot:
+        """With a key, a daemon that keeps receipts makes one agent however often it is asked."""
+        config = m.AgentSessionConfig(
+            provider=provider, cwd=cwd, model=model, mode_id=mode, title=title or ABSENT
+        )
+        request = m.CreateAgentRequest(
+            request_id="",
+            config=config,
+            labels=dict(labels) if labels else None,
+            workspace_id=workspace_id,
+            idempotency_key=idempotency_key,
+        )
+        resend = "agentRequestReceipts" if idempotency_key else False
+        return (await self._client.request(request, resend=resend)).agent
+
+    async def send(
+        self,
+        agent_id: str,
+        text: str,
+        *,
+        if_running: IfRunning = "fail",
+        images: Iterable[m.ImageAttachment] = (),
+    ) -> str:
+        """Gives the message's id. `fail` looks before it sends, so another client can slip in between."""
+        if if_running not in ("fail", "interrupt", "steer"):
+            raise ValueError("if_running is 'fail', 'interrupt' or 'steer'")
+        if if_running == "fail" and (await self.get(agent_id)).status == "running":
+            raise AgentBusy(agent_id)
+        message_id = str(uuid4())
+        request = m.SendAgentMessageRequest(
+            request_id="",
+            agent_id=agent_id,
+            text=text,
+            message_id=message_id,
+            active_turn_behavior="steer" if if_running == "steer" else None,
+            images=[*images] or None,
+        )
+        await self._client.request(request)
+        return message_id
+
+    async def wait(self, agent_id: str, timeout: float | None = None) -> m.WaitForFinishResponsePayload:
+        """Until the agent is idle, has failed or needs a permission. `status` says which, or `timeout`."""
+        timeout_ms = None if timeout is None else max(1, round(timeout * 1000))
+        request = m.WaitForFinishRequest(request_id="", agent_id=agent_id, timeout_ms=timeout_ms)
+        allowed = float("inf") if timeout is None else timeout + 5
+        return (await self._client.request(request, timeout=allowed, resend=True)).payload
+
+    async def ask(
+        self, agent_id: str, text: str, *, if_running: IfRunning = "fail", decide: Decide | None = None
+    ) -> AsyncIterator[str]:
+        """Sends a prompt, and gives the answer's text as it comes. Without `decide`, a permission raises."""
+        async with self._client.timeline(agent_id) as timeline:
+            answer = _Answer()
+            answer.skip(timeline.pending())
+            await self.send(agent_id, text, if_running=if_running)
+            finish = asyncio.create_task(self._finish(agent_id, decide, timeline.refresh))
+            finish.add_done_callback(lambda _: timeline.close())
+            try:
+                async for edit in timeline:
+                    if more := answer.read(edit):
+                        yield more
+                if rest := answer.chunks.flush():
+                    yield rest
+                await finish
+            finally:
+                finish.cancel()
+                await asyncio.gather(finish, return_exceptions=True)
+
+    async def cancel(self, agent_id: str) -> None:
+        # The look-up also keeps an old daemon from leaving an unknown id unanswered.
+        agent = await self.get(agent_id)
+        await self._client.request(m.CancelAgentRequest(request_id="", agent_id=agent.id))
+
+    async def archive(self, agent_id: str) -> None:
+        await self._client.request(
+            m.ArchiveAgentRequest(request_id="", agent_id=(await self.get(agent_id)).id)
+        )
+
+    async def delete(self, agent_id: str) -> None:
+        await self._client.request(
+            m.DeleteAgentRequest(request_id="", agent_id=(await self.get(agent_id)).id)
+        )
+
+    async def answer(self, agent_id: str, permission_id: str, decision: m.PermissionDecision) -> None:
+        """A daemon never replies about a permission that is not pending, so that is looked up first."""
+        agent = await self.get(agent_id)
+        if all(pending.id != permission_id for pending in agent.pending_permissions):
+            raise RequestFailed(
+                "agent_permission_response", f"no permission {permission_id} is pending", "not_pending"
+            )
+        request = m.AgentPermissionResponse(request_id=permission_id, agent_id=agent.id, response=decision)
+        # A daemon with explicit events sends a legacy socket the reply only as such an event.
+        async with self._client.events("agent_permission_resolved"):
+            await self._client.request(request)
+
+    async def _finish(
+        self, agent_id: str, decide: Decide | None, refresh: Callable[[], Awaitable[None]]
+    ) -> None:
+        while (result := await self.wait(agent_id)).status == "permission" and result.final and decide:
+            for request in result.final.pending_permissions:
+                await self.answer(agent_id, request.id, await decide(request))
+        await refresh()
+        if result.status == "permission":
+            raise PermissionNeeded(agent_id, result.final.pending_permissions if result.final else [])
+        if result.status == "error":
+            raise TurnFailed(result.error or "the agent's turn failed")
+
+    async def _read_on(
+        self,
+        directory: Directory,
+        page: m.FetchAgentsResponsePayload,
+        filter: m.AgentFilter | None,
+        active: bool | None,
+    ) -> None:
+        directory.start(page)
+        seen: set[str | None] = {None}
+        while page.page_info.has_more:
+            if (cursor := page.page_info.next_cursor) in seen:
+                raise ProtocolError(
+                    "does not advance", "/message/payload/pageInfo/nextCursor", "fetch_agents_response"
+                )
+            seen.add(cursor)
+            page = (
+                await self._client.request(page_request(filter, cursor, active=active), resend=True)
+            ).payload
+            directory.add(page)
+
+
+class _Answer:
+    """The assistant's text in a timeline's edits, with a blank line between messages."""
+
+    def __init__(self) -> None:
+        self.chunks = TextChunks()
+        self._rows: set[int] = set()
+        self._last: int | None = None
+
+    def skip(self, edits: Iterable[object]) -> None:
+        """Where no prompt is echoed, the answer joins the row of the answer before it."""
+        self._rows |= {
+            e.row.id
+            for e in edits
+            if isinstance(e, Inserted) and isinstance(e.row.item, m.AssistantMessageItem)
+        }
+
+    def read(self, edit: object) -> str:
+        if isinstance(edit, Inserted) and isinstance(edit.row.item, m.AssistantMessageItem):
+            self._rows.add(edit.row.id)
+            row_id, text = edit.row.id, edit.row.item.text
+        elif isinstance(edit, Appended) and edit.row_id in self._rows:
+            row_id, text = edit.row_id, edit.text
+        else:
+            return ""
+        pause, self._last = "\n\n" * (self._last not in (None, row_id)), row_id
+        return self.chunks.feed(pause + text)

@@ -1,0 +1,242 @@
+"""The client as a program uses it."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import math
+from collections.abc import AsyncIterator, Callable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from itertools import chain
+from ssl import SSLContext
+from typing import Any, Self, TypeVar
+from uuid import uuid4
+
+from paseo_protocol import messages as m
+from paseo_protocol.base import JsonValue, Request
+from paseo_protocol.client.address import Address
+from paseo_protocol.client.agents import Agents
+from paseo_protocol.client.calls import Call
+from paseo_protocol.client.connection import Backoff, Connection
+from paseo_protocol.client.errors import Disconnected, RequestFailed
+from paseo_protocol.client.features import Daemon
+from paseo_protocol.client.handshake import Identity
+from paseo_protocol.client.providers import Catalogs
+from paseo_protocol.client.streams import QUEUE_LIMIT, Observer, Subscription
+from paseo_protocol.client.subagents import SubagentTimelines, subagent_key
+from paseo_protocol.client.subscriptions import Subscriptions
+from paseo_protocol.client.terminal import Terminal
+from paseo_protocol.client.timeline import Timeline
+from paseo_protocol.client.timelines import Timelines
+from paseo_protocol.client.transport import Opener, open_websocket
+from paseo_protocol.wire import BinaryFrame, FileBeginFrame, FileChunkFrame, FileEndFrame, ProtocolError
+
+ReplyT = TypeVar("ReplyT")
+CHUNK_SIZE = 256 * 2**10
+
+
+class Client:
+    """Connects when it is entered with `async with`, and stays connected until it is left."""
+
+    def __init__(
+        self,
+        address: str | Address = "localhost:6767",
+        *,
+        password: str | None = None,
+        client_id: str | None = None,
+        client_type: m.ClientType = "cli",
+        capabilities: Mapping[str, JsonValue] | None = None,
+        ssl: SSLContext | None = None,
+        transport: Opener | None = None,
+        reconnect: Backoff | None = Backoff(),  # noqa: B008 (it is frozen)
+        timeout: float = 60,
+        connect_timeout: float = 15,
+        ping_interval: float = 10,
+    ) -> None:
+        address = Address.parse(address) if isinstance(address, str) else address
+        self.address = replace(address, tls=True) if ssl else address
+        identity = Identity(
+            client_id or f"cid_{uuid4().hex}", client_type, capabilities or {}, address.password or password
+        )
+        self._connection = Connection(
+            self.address,
+            identity,
+            transport or partial(open_websocket, ssl=ssl),
+            reconnect=reconnect,
+            timeout=timeout,
+            connect_timeout=connect_timeout,
+            ping_interval=ping_interval,
+        )
+        self._session = self._connection.session
+        self._subscriptions = Subscriptions(self._session)
+        self._timelines = Timelines(self._session, self._subscriptions)
+        self._subagents = SubagentTimelines(self._session, self._subscriptions)
+        self._catalogs = Catalogs()
+        self.agents = Agents(self)
+
+    async def __aenter__(self) -> Self:
+        await self._connection.open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._connection.close()
+
+    @property
+    def is_connected(self) -> bool:
+        return self._session.daemon is not None
+
+    @property
+    def daemon(self) -> Daemon:
+        """As of the latest connection."""
+        if self._session.last_daemon is None:
+            raise Disconnected("not connected yet; enter the client with `async with`")
+        return self._session.last_daemon
+
+    async def request(
+        self,
+        request: Request[ReplyT],
+        *,
+        timeout: float | None = None,
+        resend: bool | str = False,
+        check: bool = True,
+    ) -> ReplyT:
+        """Sends any request, and gives its reply. An empty `request_id` is filled in.
+
+        `resend` lets it be sent again after a reconnect; a feature's name lets it where the daemon has that.
+        Without `check`, a reply that reports an error is returned instead of raised.
+        """
+        call, reply = self._start(request, timeout, resend, check)
+        try:
+            result: ReplyT = await reply
+            return result
+        finally:
+            self._session.forget(call)
+
+    def post(self, message: m.AppMessage | BinaryFrame) -> None:
+        """Sends what has no reply. Between connections it raises `Disconnected`."""
+        self._session.post(message)
+
+    def subscribe(
+        self, request: m.AppMessage | Callable[[Daemon], m.AppMessage], *, limit: int = QUEUE_LIMIT
+    ) -> Subscription:
+        """Takes the request that opens a subscription, or a function that makes it at each connect."""
+        return Subscription(
+            self._session, self._subscriptions, request if callable(request) else lambda _: request, limit
+        )
+
+    def events(self, *names: m.SessionEvent, limit: int = QUEUE_LIMIT) -> Subscription:
+        return self.subscribe(
+            m.SessionEventsSetSubscriptionRequest(request_id="", events=list(names)), limit=limit
+        )
+
+    def observe(self, *, limit: int = QUEUE_LIMIT) -> Observer:
+        return Observer(self._session, limit)
+
+    def timeline(
+        self,
+        agent_id: str,
+        subagent_id: str | None = None,
+        *,
+        history: int | None = 0,
+        events: bool = False,
+        limit: int = QUEUE_LIMIT,
+    ) -> Timeline:
+        """It opens with the latest page, and older ones until it has `history` rows; with None, all of them.
+
+        With `events`, the agent's events that are not rows come between the edits.
+        """
+
+        async def find() -> str:
+            agent = await self.agents.get(agent_id)
+            return agent.id if subagent_id is None else subagent_key(agent.id, subagent_id)
+
+        source = self._timelines if subagent_id is None else self._subagents
+        return Timeline(
+            source, find, history=history, events=events, limit=limit, timeout=self._session.timeout
+        )
+
+    def terminal(
+        self, terminal_id: str, restore: m.TerminalRestoreOptions | None = None, *, limit: int = QUEUE_LIMIT
+    ) -> Terminal:
+        request = m.SubscribeTerminalRequest(request_id="", terminal_id=terminal_id, restore=restore)
+        return Terminal(self._session, self._subscriptions, lambda _: request, limit)
+
+    async def providers(self, cwd: str | None = None) -> list[m.ProviderSnapshotEntry]:
+        reply = await self.request(self._catalogs.request(cwd), resend=True)
+        if (entries := self._catalogs.entries(cwd, reply.payload)) is None:
+            raise ProtocolError(
+                "names a catalog that was never sent", "/message/payload/snapshotHash", reply.type
+            )
+        return entries
+
+    async def watch_providers(self, cwd: str | None = None) -> AsyncIterator[list[m.ProviderSnapshotEntry]]:
+        """The providers now, and after each change."""
+        async with self.events("providers_snapshot_update") as updates:
+            if updates.snapshot is None:
+                yield await self.providers(cwd)
+            async for message in updates:
+                if not isinstance(message, m.ProvidersSnapshotUpdate):
+                    yield await self.providers(cwd)
+                elif message.payload.cwd in (None, cwd):
+                    entries = (
+                        self._catalogs.entries(cwd, message.payload) if message.payload.cwd == cwd else None
+                    )
+                    yield await self.providers(cwd) if entries is None else entries
+
+    async def download(self, cwd: str, path: str) -> bytes:
+        request = m.FileExplorerRequest(request_id="", cwd=cwd, path=path, mode="file", accept_binary=True)
+        file = (await self.request(request, resend=True)).payload.file
+        if file is None or file.content is None:
+            raise RequestFailed(request.type, "the daemon sent no content")
+        return (
+            base64.b64decode(file.content)
+            if file.encoding == "base64"
+            else file.content.encode(errors="replace")
+        )
+
+    async def upload(
+        self, name: str, data: bytes, mime_type: str = "application/octet-stream"
+    ) -> m.UploadedFileAttachment:
+        """Gives the attachment by which a prompt can refer to the file."""
+        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        request = m.FileUploadRequest(
+            request_id="", file_name=name, mime_type=mime_type, size=len(data), modified_at=now
+        )
+        if not self.is_connected:
+            await self.request(m.Ping(request_id=""), resend=True)
+        call, reply = self._start(request, None, resend=False, check=True)
+        begin = m.FileBegin(
+            mime=mime_type, size=len(data), encoding="binary", modified_at=now, file_name=name
+        )
+        chunks = (FileChunkFrame(call.key, data[n : n + CHUNK_SIZE]) for n in range(0, len(data), CHUNK_SIZE))
+        try:
+            for frame in chain([FileBeginFrame(call.key, begin)], chunks, [FileEndFrame(call.key)]):
+                if not reply.done():
+                    self._session.post(frame)
+                    await self._connection.flushed()
+            file: m.UploadedFileAttachment | None = (await reply).payload.file
+        finally:
+            self._session.forget(call)
+        if file is None:
+            raise RequestFailed(request.type, "the daemon kept no file")
+        return file
+
+    def _start(
+        self, request: Any, timeout: float | None, resend: bool | str, check: bool
+    ) -> tuple[Call, asyncio.Future[Any]]:
+        reply = asyncio.get_running_loop().create_future()
+
+        def done(outcome: Any) -> None:
+            if not reply.done():
+                (reply.set_exception if isinstance(outcome, Exception) else reply.set_result)(outcome)
+
+        if getattr(request, "request_id", True) in ("", None):
+            request = request.model_copy(update={"request_id": self._session.new_id()})
+        seconds = self._session.timeout if timeout is None else timeout
+        call = self._subscriptions.adapt(
+            Call(request, done, None if seconds == math.inf else seconds, resend, check)
+        )
+        self._session.start(call)
+        return call, reply

@@ -1,0 +1,197 @@
+"""The asyncio shell: it gives the session a socket, a clock and a timer, and reconnects."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import os
+import random
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from ssl import SSLError
+
+from paseo_protocol.client.address import Address
+from paseo_protocol.client.errors import ConnectFailed, Disconnected, PaseoError
+from paseo_protocol.client.handshake import Identity
+from paseo_protocol.client.session import Session, log
+from paseo_protocol.client.transport import Closed, Opener, Transport
+
+_FRAMES_PER_TURN = 64
+"""Buffered frames are read without waiting, so consumers must be given a turn now and then."""
+
+
+@dataclass(frozen=True)
+class Backoff:
+    first: float = 0.5
+    longest: float = 30.0
+
+    def delays(self) -> Iterator[float]:
+        """The jitter keeps many clients from coming back to a restarted daemon at once."""
+        delay = self.first
+        while True:
+            yield delay * random.uniform(0.5, 1)
+            delay = min(self.longest, delay * 2)
+
+
+class Connection:
+    def __init__(
+        self,
+        address: Address,
+        identity: Identity,
+        opener: Opener,
+        *,
+        reconnect: Backoff | None,
+        timeout: float,
+        connect_timeout: float,
+        ping_interval: float,
+    ) -> None:
+        self.session = Session(self, identity, timeout=timeout, ping_interval=ping_interval)
+        self._address = address
+        self._opener = opener
+        self._reconnect = reconnect
+        self._connect_timeout = connect_timeout
+        self._outbox: asyncio.Queue[str | bytes] = asyncio.Queue()
+        self._timer: asyncio.TimerHandle | None = None
+        self._task: asyncio.Task[None] | None = None
+
+    async def open(self) -> None:
+        """The first connection is tried once: a wrong address should not look like a slow daemon."""
+        if self._task:
+            raise RuntimeError("a client connects once; make another")
+        self._loop = asyncio.get_running_loop()
+        self._ready: asyncio.Future[None] = self._loop.create_future()
+        self._task = self._loop.create_task(self._run(), name="paseo connection")
+        try:
+            await asyncio.shield(self._ready)
+        except BaseException:
+            self._ready.cancel()
+            await self.close()
+            raise
+
+    async def close(self) -> None:
+        if self._task and not self._task.done():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.flushed(), 1)
+            self._task.cancel()
+            await asyncio.wait([self._task])
+        self.session.end(None)
+
+    async def flushed(self) -> None:
+        """Returns when all that was written has left, or has been dropped with its connection."""
+        await self._outbox.join()
+
+    def now(self) -> float:
+        return asyncio.get_running_loop().time()
+
+    def write(self, frame: str | bytes) -> None:
+        self._outbox.put_nowait(frame)
+
+    def wake_at(self, time: float) -> None:
+        if time < (self._timer.when() if self._timer else math.inf):
+            self._stop_timer()
+            self._timer = asyncio.get_running_loop().call_at(time, self._tick)
+
+    def abandon(self, reason: str) -> None:
+        if not self._abandoned.done():
+            self._abandoned.set_result(Closed(reason=reason))
+
+    def _tick(self) -> None:
+        self._timer = None
+        self.session.tick()
+
+    def _stop_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+
+    async def _run(self) -> None:
+        error: PaseoError | None = None
+        delays: Iterator[float] = iter(())
+        try:
+            while error is None:
+                failure = await self._connect_once()
+                if isinstance(failure, Disconnected) and self._reconnect:
+                    delays = self._reconnect.delays()
+                if (
+                    isinstance(failure, Disconnected | ConnectFailed)
+                    and (delay := next(delays, None)) is not None
+                ):
+                    log.info("Reconnecting in %.1f s: %s", delay, failure)
+                    await asyncio.sleep(delay)
+                else:
+                    error = failure
+        except Exception as fault:  # A bug, or a host's transport: callers must not wait for ever.
+            error = Disconnected(f"the connection failed: {type(fault).__name__}")
+            error.__cause__ = fault
+        finally:
+            self.session.end(error)
+            self._stop_timer()
+            if not self._ready.done():
+                self._ready.set_exception(error or Disconnected("the client was closed"))
+
+    async def _connect_once(self) -> PaseoError:
+        """Lasts as long as the connection, and gives the reason why it ended."""
+        identity, deadline = self.session.identity, self.now() + self._connect_timeout
+        try:
+            async with asyncio.timeout_at(deadline):
+                transport = await self._opener(self._address, identity.subprotocols)
+        except OSError as error:
+            return ConnectFailed(f"cannot reach a daemon at {self._address}: {_cause(error)}")
+        self._abandoned: asyncio.Future[Closed] = self._loop.create_future()
+        self.session.opened()
+        reader = asyncio.create_task(self._read(transport, deadline))
+        tasks = [reader, asyncio.create_task(self._write(transport))]
+        try:
+            done, _ = await asyncio.wait([reader, self._abandoned], return_when=asyncio.FIRST_COMPLETED)
+            closed = done.pop().result()
+            if self.session.daemon is None:
+                return identity.refusal(
+                    str(self._address), closed.code, closed.reason, self.session.rejection
+                )
+            self.session.closed(str(closed))
+            return Disconnected(str(closed))
+        finally:
+            for task in tasks:
+                task.cancel()
+            self.session.closed("the client was closed")
+            await asyncio.wait(tasks)
+            while not self._outbox.empty():
+                self._outbox.get_nowait()
+                self._outbox.task_done()
+            with suppress(Closed, OSError):
+                await transport.close()
+
+    async def _read(self, transport: Transport, deadline: float) -> Closed:
+        receive = self.session.receive
+        try:
+            async with asyncio.timeout_at(deadline):
+                while self.session.daemon is None:
+                    receive(await transport.receive())
+            if not self._ready.done():
+                self._ready.set_result(None)
+            while True:
+                for _ in range(_FRAMES_PER_TURN):
+                    receive(await transport.receive())
+                await asyncio.sleep(0)
+        except Closed as closed:
+            return closed
+        except OSError as error:
+            return Closed(reason=_cause(error))
+
+    async def _write(self, transport: Transport) -> None:
+        while True:
+            frame = await self._outbox.get()
+            try:
+                # The reader reports a close, after the frames that came before it.
+                with suppress(Closed, OSError):
+                    await transport.send(frame)
+            finally:
+                self._outbox.task_done()
+
+
+def _cause(error: OSError) -> str:
+    if isinstance(error, TimeoutError):
+        return "it did not answer in time"
+    is_system = error.errno and error.errno > 0 and not isinstance(error, SSLError)
+    return os.strerror(error.errno or 0) if is_system else str(error)

@@ -1,0 +1,30 @@
+"""Doing all imports and file reads ahead of time, for hosts that forbid them on the event loop."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from importlib import import_module
+
+from paseo_protocol import messages
+from paseo_protocol.client.handshake import Identity
+from paseo_protocol.client.transport import default_ssl_context
+from paseo_protocol.wire import ProtocolError, decode_daemon_frame, encode_frame
+
+# What the standard library itself imports on first use, on the way to a socket or a lone surrogate.
+_LATE_IMPORTS = ("concurrent.futures.thread", "encodings.idna", "encodings.utf_16", "encodings.utf_16_le")
+
+
+def preload() -> None:
+    """Call it once, off the event loop. It takes about a second."""
+    from paseo_protocol.messages import tables
+
+    for name in _LATE_IMPORTS:
+        import_module(name)
+    for table in (tables.APP_MODELS, tables.DAEMON_MODELS, tables.SECOND_STAGE_MODELS):
+        for model in table.values():
+            getattr(messages, model.__name__)
+    default_ssl_context()
+    # pydantic finishes importing itself, and looks for plugins, when a model is first built or refused.
+    encode_frame(Identity("preload").hello())
+    with suppress(ProtocolError):
+        decode_daemon_frame("{}", tolerant=True)

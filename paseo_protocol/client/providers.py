@@ -1,0 +1,61 @@
+"""The catalog of providers, whether a daemon sends it in full, compact, or only as a hash."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from paseo_protocol import messages as m
+from paseo_protocol.wire import ProtocolError
+
+Snapshot = m.GetProvidersSnapshotResponsePayload | m.ProvidersSnapshotUpdatePayload
+
+
+class Catalogs:
+    """Remembers the last compact catalog of each directory."""
+
+    def __init__(self) -> None:
+        self._known: dict[str | None, tuple[str, m.CompactProviderSnapshot]] = {}
+
+    def request(self, cwd: str | None) -> m.GetProvidersSnapshotRequest:
+        known = self._known.get(cwd)
+        return m.GetProvidersSnapshotRequest(
+            request_id="", cwd=cwd, if_none_match=known[0] if known else None
+        )
+
+    def entries(self, cwd: str | None, snapshot: Snapshot) -> list[m.ProviderSnapshotEntry] | None:
+        """None if the snapshot only refers to a catalog that must be fetched."""
+        # COMPAT(compactProviders): added in v0.3.0, remove after 2027-02-04 once daemon floor >= v0.3.0.
+        if snapshot.compact_snapshot is None and (snapshot.entries or snapshot.snapshot_hash is None):
+            return snapshot.entries
+        compact = snapshot.compact_snapshot
+        if compact is None:
+            compact = dict(self._known.values()).get(snapshot.snapshot_hash or "")
+        if compact is None:
+            return None
+        if snapshot.snapshot_hash is not None:
+            self._known[cwd] = snapshot.snapshot_hash, compact
+        return [_expanded(entry, compact.thinking_sets, snapshot.fetched_at) for entry in compact.entries]
+
+
+def _expanded(
+    entry: m.CompactProviderEntry, sets: list[m.ThinkingSet], times: dict[str, str] | None
+) -> m.ProviderSnapshotEntry:
+    facts: dict[str, Any] = entry.__dict__ | {
+        "fetched_at": (times or {}).get(entry.provider, entry.fetched_at)
+    }
+    if entry.models is not None:
+        facts["models"] = [_model(model, entry.provider, sets) for model in entry.models]
+    return m.ProviderSnapshotEntry(**facts)
+
+
+def _model(model: m.CompactProviderModel, provider: str, sets: list[m.ThinkingSet]) -> m.ProviderModel:
+    facts = {name: value for name, value in model.__dict__.items() if name != "thinking_set"}
+    if model.thinking_set is not None:
+        if model.thinking_set >= len(sets):
+            raise ProtocolError(
+                "has a model whose thinking set is not there", "/message/payload/compactSnapshot"
+            )
+        facts["thinking_options"] = sets[model.thinking_set].options
+        if model.default_thinking_option_id is None:
+            facts["default_thinking_option_id"] = sets[model.thinking_set].default_option_id
+    return m.ProviderModel(provider=provider, **facts)

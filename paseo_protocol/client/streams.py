@@ -1,0 +1,145 @@
+"""Async iterators over what arrives, each with a bounded queue."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from typing import Any, Generic, Self, TypeVar
+
+from paseo_protocol.client.errors import RequestTimeout, SlowConsumer
+from paseo_protocol.client.features import Daemon
+from paseo_protocol.client.listeners import Listener
+from paseo_protocol.client.session import Session
+from paseo_protocol.client.subscriptions import Subscriptions
+
+QUEUE_LIMIT = 4096
+T = TypeVar("T")
+
+
+class Stream(Generic[T]):
+    """Enter it with `async with`, and read it with `async for`."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._queue: deque[T] = deque()
+        self._news = asyncio.Event()
+        self._is_entered = self._is_over = False
+        self._error: Exception | None = None
+
+    async def __aenter__(self) -> Self:
+        if self._is_entered:
+            raise RuntimeError("a stream can be entered once")
+        self._is_entered = True
+        try:
+            await self._open()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """What is already queued can still be read."""
+        self._release()
+        self._end(None)
+
+    def __aiter__(self) -> Self:
+        if not self._is_entered:
+            raise RuntimeError("enter the stream with `async with` first")
+        return self
+
+    async def __anext__(self) -> T:
+        while not self._queue and not self._refill():
+            if self._is_over:
+                raise self._error or StopAsyncIteration
+            self._news.clear()
+            await self._news.wait()
+        return self._queue.popleft()
+
+    async def _open(self) -> None:
+        raise NotImplementedError
+
+    def _release(self) -> None:
+        raise NotImplementedError
+
+    def _refill(self) -> bool:
+        return False
+
+    def _put(self, item: T) -> None:
+        if len(self._queue) >= self._limit:
+            self._end(SlowConsumer(f"{self._limit} items were not read, so the stream was closed after them"))
+            self._release()
+        elif not self._is_over:
+            self._queue.append(item)
+            self._news.set()
+
+    def _end(self, error: Exception | None) -> None:
+        if not self._is_over:
+            self._is_over, self._error = True, error
+            self._news.set()
+
+
+class Observer(Stream[Any]):
+    """Every frame that arrives, or the `ProtocolError` that it caused. It asks for none."""
+
+    def __init__(self, session: Session, limit: int) -> None:
+        super().__init__(limit)
+        self._session = session
+
+    async def _open(self) -> None:
+        self._session.require_open()
+        self._session.observers[self._put] = self._end
+
+    def _release(self) -> None:
+        self._session.observers.pop(self._put, None)
+
+
+class Subscription(Stream[Any]):
+    """The acknowledgement, then the updates; and again from the acknowledgement after each reconnect."""
+
+    def __init__(
+        self, session: Session, subscriptions: Subscriptions, ask: Callable[[Daemon], Any], limit: int
+    ) -> None:
+        super().__init__(limit)
+        self.snapshot: Any = None
+        """The latest acknowledgement. None where the daemon broadcasts, and so was not asked."""
+        self._session = session
+        self._subscriptions = subscriptions
+        self._listener = Listener(ask, self._put, self._opened, self._end)
+        self._settled = asyncio.Event()
+
+    @property
+    def id(self) -> str | None:
+        """It changes with each connection, and is None between them."""
+        return self._listener.id
+
+    @property
+    def superseded(self) -> bool:
+        """True on an older daemon once a later query has taken the one slot, whose updates this now gets."""
+        return self._listener.superseded
+
+    async def _open(self) -> None:
+        self._subscriptions.add(self._listener)
+        try:
+            async with asyncio.timeout(self._session.timeout):
+                await self._settled.wait()
+        except TimeoutError:
+            raise RequestTimeout("a subscription", self._session.timeout, was_sent=True) from None
+        if self._error and not self._queue:
+            raise self._error
+
+    def _opened(self, acknowledgement: Any) -> None:
+        self.snapshot = acknowledgement
+        self._settled.set()
+        if acknowledgement is not None:
+            self._put(acknowledgement)
+
+    def _end(self, error: Exception | None) -> None:
+        super()._end(error)
+        self._settled.set()
+
+    def _release(self) -> None:
+        self._subscriptions.release(self._listener)

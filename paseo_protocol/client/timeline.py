@@ -1,0 +1,178 @@
+"""One agent's timeline as a stream of edits."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import Any
+
+from paseo_protocol.client.errors import Disconnected, RequestFailed, RequestTimeout
+from paseo_protocol.client.streams import Stream
+from paseo_protocol.client.timelines import Timelines, Watcher
+from paseo_protocol.messages import AgentStreamPayload
+from paseo_protocol.timeline import (
+    Changed,
+    Cleared,
+    Edit,
+    Effect,
+    Failed,
+    Inserted,
+    Removed,
+    Replica,
+    Row,
+    Turn,
+)
+from paseo_protocol.timeline.rows import edit_between
+
+
+class Timeline(Stream[Edit | AgentStreamPayload]):
+    """Applying the edits to an empty list gives `rows`. It never falls behind for good: see `_refill`."""
+
+    def __init__(
+        self,
+        timelines: Timelines,
+        find: Callable[[], Awaitable[str]],
+        *,
+        history: int | None,
+        events: bool,
+        limit: int,
+        timeout: float,
+    ) -> None:
+        # Edits stop at half the queue, which leaves room for events.
+        super().__init__(limit * 2)
+        self._timelines = timelines
+        self._find = find
+        self._history = history
+        self._wants_events = events
+        self._timeout = timeout
+        self._watcher = Watcher(self._report, self._end)
+        self._key = ""
+        self._replica = Replica()
+        self._progress = asyncio.Event()
+        self._failure: Failed | None = None
+        self._told: list[Row] | None = []
+        """While edits are not being queued: the view that the queued ones lead to."""
+        self._cleared: Cleared | None = None
+
+    @property
+    def rows(self) -> Sequence[Row]:
+        """As of now, which is ahead of the edits that have not been read yet."""
+        return self._replica.rows
+
+    @property
+    def has_older(self) -> bool:
+        return self._replica.has_older
+
+    @property
+    def turn(self) -> Turn:
+        return Turn() if self._is_over else self._timelines.sync.turn(self._key)
+
+    async def refresh(self) -> None:
+        """Returns once `rows` has all that the daemon held when this was called."""
+        self._require_open()
+        self._timelines.run(self._timelines.sync.refresh(self._key))
+        await self._until(self._is_current)
+
+    async def load_older(self) -> None:
+        """Puts one more page before the first row."""
+        await self._until(self._is_current)
+        sync, before = self._timelines.sync, self._start()
+        self._failure = None
+
+        def has_come() -> bool:
+            if self._failure and self._failure.retry_at is None:
+                raise RequestFailed("fetch_agent_timeline_request", self._failure.reason)
+            if self.has_older and self._start() == before:
+                self._timelines.run(
+                    sync.load_older(self._key)
+                )  # Shared with one in flight; else it was lost.
+            return not self.has_older or self._start() != before
+
+        await self._until(has_come)
+
+    def pending(self) -> Iterator[Edit | AgentStreamPayload]:
+        """What can be read without waiting."""
+        while self._queue or self._refill():
+            yield self._queue.popleft()
+
+    async def _open(self) -> None:
+        self._key = await self._find()
+        self._replica = self._timelines.sync.replica(self._key)
+        self._timelines.watch(self._key, self._watcher)
+        await self._until(self._is_current)
+        while self.has_older and (self._history is None or len(self.rows) < self._history):
+            await self.load_older()
+        self._cleared = None
+        self._refill()
+
+    def _release(self) -> None:
+        self._timelines.unwatch(self._key, self._watcher)
+
+    def _report(self, effect: Effect | AgentStreamPayload) -> None:
+        if type(effect) is Changed:
+            if self._told is None:
+                self._queue.extend(effect.edits)
+                self._news.set()
+                if len(self._queue) * 2 >= self._limit:
+                    self._told = list(self.rows)
+            else:
+                self._cleared = next((e for e in effect.edits if type(e) is Cleared), self._cleared)
+        elif type(effect) is AgentStreamPayload and self._wants_events:
+            self._put(effect)
+        elif type(effect) is Failed:
+            self._failure = effect
+        self._progress.set()
+
+    def _refill(self) -> bool:
+        """A slow reader is not queued every edit, but told the difference when it is ready again."""
+        if self._told is not None:
+            told, self._told = self._told, None
+            if self._cleared:
+                self._queue.append(self._cleared)
+                told, self._cleared = [], None
+            self._queue.extend(_difference(told, self.rows))
+        return bool(self._queue)
+
+    def _end(self, error: Exception | None) -> None:
+        super()._end(error)
+        self._progress.set()
+
+    def _start(self) -> Any:
+        cursor = self._replica.cursor
+        return cursor and (cursor.epoch, cursor.start_seq)
+
+    def _is_current(self) -> bool:
+        return self._timelines.sync.is_current(self._key)
+
+    def _require_open(self) -> None:
+        if self._is_over:
+            raise self._error or Disconnected("the timeline is closed")
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        """The time allowed starts again whenever the cursor moves."""
+        self._require_open()
+        try:
+            async with asyncio.timeout(self._timeout) as allowed:
+                while not condition():
+                    cursor = self._replica.cursor
+                    self._progress.clear()
+                    await self._progress.wait()
+                    self._require_open()
+                    if self._replica.cursor != cursor:
+                        allowed.reschedule(asyncio.get_running_loop().time() + self._timeout)
+        except TimeoutError:
+            if self._failure:
+                raise RequestFailed("fetch_agent_timeline_request", self._failure.reason) from None
+            raise RequestTimeout("fetch_agent_timeline_request", self._timeout, was_sent=True) from None
+
+
+def _difference(old: list[Row], new: Sequence[Row]) -> Iterator[Edit]:
+    """The client submits no rows of its own, so none ever moves."""
+    staying = {row.id for row in new}
+    yield from (Removed(n, row.id) for n, row in reversed(list(enumerate(old))) if row.id not in staying)
+    before = {row.id: row for row in old}
+    for position, row in enumerate(new):
+        if row.id not in before:
+            yield Inserted(position, row)
+        elif edit := edit_between(position, before[row.id], row):
+            yield edit

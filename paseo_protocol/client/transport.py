@@ -1,0 +1,104 @@
+"""The socket. A host can supply its own; this one is on `websockets`."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cache
+from ssl import SSLContext, create_default_context
+from typing import Any, Protocol
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.typing import Subprotocol
+
+from paseo_protocol.client.address import Address
+from paseo_protocol.wire import MAX_FRAME_SIZE
+
+NO_CLOSE_FRAME = 1006
+
+# At the debug level `websockets` logs headers and frames, and both hold the password.
+_QUIET = logging.getLogger("paseo_protocol.client.socket")
+_QUIET.setLevel(logging.INFO)
+
+
+class Closed(Exception):  # noqa: N818
+    def __init__(self, code: int = NO_CLOSE_FRAME, reason: str = "") -> None:
+        super().__init__(f"{reason or 'the connection was lost'} ({code})")
+        self.code = code
+        self.reason = reason
+
+
+class Transport(Protocol):
+    """`send` and `receive` raise `Closed` once the socket has closed."""
+
+    async def send(self, frame: str | bytes) -> None: ...
+    async def receive(self) -> str | bytes: ...
+    async def close(self) -> None: ...
+
+
+Opener = Callable[[Address, Sequence[str]], Awaitable[Transport]]
+"""Opens a WebSocket that offers these subprotocols, or raises OSError."""
+
+
+class _Connect(connect):
+    def process_redirect(self, exc: Exception) -> Exception | str:
+        return exc  # Following one would hand the password to another host.
+
+
+class _WebSocket:
+    def __init__(self, socket: ClientConnection) -> None:
+        self._socket = socket
+
+    async def send(self, frame: str | bytes) -> None:
+        try:
+            await self._socket.send(frame)
+        except ConnectionClosed as error:
+            raise _closed(error) from None
+
+    async def receive(self) -> str | bytes:
+        try:
+            return await self._socket.recv()
+        except ConnectionClosed as error:
+            raise _closed(error) from None
+
+    async def close(self) -> None:
+        try:
+            await self._socket.close(reason="Client closed")
+        finally:
+            self._socket.transport.abort()
+
+
+async def open_websocket(
+    address: Address, subprotocols: Sequence[str], ssl: SSLContext | None = None
+) -> Transport:
+    more: dict[str, Any] = {"unix": True, "path": address.unix_socket} if address.unix_socket else {}
+    if address.tls:
+        more["ssl"] = ssl or default_ssl_context()
+    try:
+        socket = await _Connect(
+            address.url,
+            subprotocols=list(map(Subprotocol, subprotocols)) or None,
+            compression=None,
+            proxy=None,
+            open_timeout=None,
+            ping_interval=None,
+            close_timeout=1,
+            max_size=MAX_FRAME_SIZE,
+            logger=_QUIET,
+            **more,
+        )
+    except InvalidStatus as error:
+        raise OSError(f"it answered HTTP {error.response.status_code}") from None
+    except (WebSocketException, EOFError):  # Their texts can quote the subprotocol.
+        raise OSError("it did not answer as a WebSocket server") from None
+    return _WebSocket(socket)
+
+
+@cache
+def default_ssl_context() -> SSLContext:
+    return create_default_context()
+
+
+def _closed(error: ConnectionClosed) -> Closed:
+    return Closed(error.rcvd.code, error.rcvd.reason) if error.rcvd else Closed()
