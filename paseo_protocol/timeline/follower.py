@@ -126,8 +126,9 @@ class Follower:
         if page.agent and not overtaken:
             effects += self.set_turn(self.turn.after_snapshot(page.agent))
         if flight.generation is None:
-            # A reset page can drop rows that overtook it.
-            return effects + (self.signal(self._from_the_end()) if page.reset else [])
+            # A reset page can drop rows that overtook it, and a window that ends detachment can leave a gap.
+            is_missing_rows = page.reset or self.replica.is_behind
+            return effects + (self.signal(self._from_the_end()) if is_missing_rows else [])
         self._retry = Retry()
         # Asking again for the same missing rows, with no progress, would be a busy loop.
         is_news = (self.replica.state, self.replica.end) != before or not flight.behind_then

@@ -274,7 +274,8 @@ class Replica:
         # Head rows give way to the page, also where an entry reaches past its end.
         end = self._coverage.spans[-1][1] if self._coverage.spans else 0
         for seq in [seq for seq in self._ahead if seq <= end or self._pieces.within(seq, seq)]:
-            self._view.hide(self._ahead.pop(seq))
+            # One past the end goes on waiting, unseen, so that the cursor still gets to it (T5.6).
+            self._view.hide(self._ahead.pop(seq) if seq <= end else self._ahead[seq])
         for piece in (*added, *self._pieces.within(*span)):
             if self._pieces.within(piece.anchor, piece.anchor) == [piece]:
                 self._show_if_covered(piece)

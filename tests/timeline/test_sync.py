@@ -239,6 +239,16 @@ def test_a_tail_that_live_rows_overtook_is_not_a_daemon_that_went_back(jumped):
     assert (rig.shown, rig.settle().sync.is_current("a")) == (shown, True)
 
 
+@pytest.mark.parametrize("first_live", [101, 102])
+def test_a_jump_to_the_end_takes_up_the_rows_that_came_while_detached(first_live):
+    rig = Rig(*prompts(100)).settle()
+    rig.run(rig.sync.jump("a", 5))
+    rig.settle().daemon.add(*prompts(150, 101))
+    rig.live(*range(first_live, 151))
+    rig.run(rig.sync.jump("a", 150))
+    assert rig.settle().shown[-51:] == numbers(100, 150)
+
+
 def test_a_daemon_that_went_back_is_followed():
     rig = behind()
     rig.daemon = Daemon(*prompts(2))
