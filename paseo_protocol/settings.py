@@ -38,6 +38,7 @@ class Settings:
     codec: str | None = None
     foreign_keywords: tuple[str, ...] = ()
     client_defaults: Path | None = None
+    downgrades: Path | None = None
     sources: tuple[Path, ...] = ()
     exclude: tuple[str, ...] = ()
     floor: Version | None = None
@@ -134,6 +135,7 @@ def _readers(root: Path) -> dict[str, Callable[[Any], Any]]:
         "codec": _text,
         "foreign-keywords": _texts,
         "client-defaults": path,
+        "downgrades": path,
         "sources": paths,
         "exclude": _texts,
         "floor": lambda value: Version.parse(_text(value)),

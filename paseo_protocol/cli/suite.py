@@ -15,7 +15,12 @@ from paseo_protocol.cli.project import open_codec
 from paseo_protocol.cli.replay import is_recording, read_recording
 from paseo_protocol.cli.sources import read_sources
 from paseo_protocol.cli.tag_changes import introduced_by_change
-from paseo_protocol.compat.capabilities import audit_capabilities, read_decisions
+from paseo_protocol.compat.capabilities import (
+    audit_capabilities,
+    audit_downgrades,
+    read_decisions,
+    read_downgrades,
+)
 from paseo_protocol.compat.findings import Finding, violation
 from paseo_protocol.compat.lint import lint_schemas
 from paseo_protocol.compat.purity import purity_findings
@@ -165,6 +170,10 @@ def capabilities(settings: Settings, releases: Releases | None) -> Outcome:
     file = settings.client_defaults.as_posix()
     decisions = read_decisions(read_text(settings.client_defaults, _SOURCE_LIMIT), file)
     findings = list(audit_capabilities(releases.reader, decisions, file))
+    if settings.downgrades is not None:
+        file = settings.downgrades.as_posix()
+        marks = read_downgrades(read_text(settings.downgrades, _SOURCE_LIMIT), file)
+        findings += audit_downgrades(releases.reader, marks, file)
     return Outcome(findings, f"{len(releases.reader.capabilities)} in the schemas, {len(decisions)} decided")
 
 

@@ -1,4 +1,4 @@
-"""C3.2: each capability in the schemas is a client default or a host resource, and not both."""
+"""Each capability is a client default or a host resource (C3.2), and has an older behaviour (C3.4)."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from paseo_protocol.compat.findings import Finding, violation
 from paseo_protocol.files import InputError, did_you_mean
+from paseo_protocol.schema.annotations import Gate
 from paseo_protocol.schema.protocol import Protocol
+from paseo_protocol.schema.views import marks_on
 
 LISTS = ("DEFAULT_CAPABILITIES", "HOST_RESOURCES")
 
@@ -18,16 +20,19 @@ class Decision(NamedTuple):
     line: int
 
 
-def read_decisions(source: str, file: str) -> list[Decision]:
-    """The names in the client's two lists. The file is read, not run."""
+def _parse(source: str, file: str) -> ast.Module:
     try:
-        module = ast.parse(source, file)
+        return ast.parse(source, file)
     except (SyntaxError, ValueError) as error:
         raise InputError(
             f"{file}:{getattr(error, 'lineno', None) or 1}: not Python: {error.args[0]}"
         ) from None
+
+
+def read_decisions(source: str, file: str) -> list[Decision]:
+    """The names in the client's two lists. The file is read, not run."""
     values = {}
-    for statement in module.body:
+    for statement in _parse(source, file).body:
         match statement:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                 values[name] = value
@@ -60,6 +65,40 @@ def audit_capabilities(protocol: Protocol, decisions: list[Decision], file: str)
                 "capability-undecided",
                 f"The capability {name!r} has no client default and is no host resource (C3.2).",
                 f"Implement it and add it to {LISTS[0]} in {file}, or add it to {LISTS[1]} there.",
+                schema.place.file,
+                schema.place.line,
+            )
+
+
+def read_downgrades(source: str, file: str) -> list[Decision]:
+    """The capabilities that functions are marked with, as `@without("name", ...)`."""
+    marks = []
+    for node in ast.walk(_parse(source, file)):
+        for mark in node.decorator_list if isinstance(node, ast.FunctionDef) else ():
+            match mark:
+                case ast.Call(ast.Name("without"), [ast.Constant(str(name)), *_]):
+                    marks.append(Decision(name, mark.lineno))
+    return marks
+
+
+def audit_downgrades(protocol: Protocol, marks: list[Decision], file: str) -> Iterator[Finding]:
+    for name, line in marks:
+        if name not in protocol.capabilities:
+            hint = did_you_mean(name, protocol.capabilities) or "."
+            summary = f"A downgrade is marked {name!r}, which is no capability in the schemas{hint}"
+            yield violation(
+                "capability-unknown", summary, "Declare it in the schemas, or remove it.", file, line
+            )
+    gates = (
+        mark for part in protocol.bundle.fragments() for mark in marks_on(part) if isinstance(mark, Gate)
+    )
+    covered = {gate.name for gate in gates if gate.sender == "daemon"} | {mark.capability for mark in marks}
+    for name, schema in protocol.capabilities.items():
+        if name not in covered:
+            yield violation(
+                "capability-no-downgrade",
+                f"Nothing says what a client without the capability {name!r} gets (C3.4).",
+                f"Put `x-capability` on what it gates, or mark a function in {file} with `@without`.",
                 schema.place.file,
                 schema.place.line,
             )

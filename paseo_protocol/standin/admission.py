@@ -15,6 +15,7 @@ from websockets.http11 import Request, Response
 from websockets.typing import Subprotocol
 
 from paseo_protocol import messages as m
+from paseo_protocol.base import JsonObject
 from paseo_protocol.standin.sockets import Session, Socket
 
 if TYPE_CHECKING:
@@ -122,7 +123,7 @@ def _join_session(socket: Socket, client_id: str) -> None:
         id: kept for id, kept in daemon.sessions.items() if kept.sockets or kept.left_at > oldest
     }
     socket.session = daemon.sessions.setdefault(client_id, Session())
-    if "ownedSubscriptions" not in daemon.edition.features:
+    if not daemon.edition.keeps_state_per_socket:
         for other in socket.session.sockets:
             other.capabilities = (
                 socket.capabilities - _KEPT_PER_SOCKET | other.capabilities & _KEPT_PER_SOCKET
@@ -131,13 +132,13 @@ def _join_session(socket: Socket, client_id: str) -> None:
 
 
 def _server_info(daemon: StandIn) -> m.ServerInfo:
-    off = {"enabled": False, "reason": "The stand-in has no speech."}
+    off: JsonObject = {"enabled": False, "reason": "The stand-in has no speech."}
     return m.ServerInfo(
         server_id=daemon.server_id,
         hostname="stand-in",
         version=daemon.release,
         desktop_managed=False,
-        capabilities={"voice": {"dictation": dict(off), "voice": dict(off)}},
+        capabilities={"voice": {"dictation": off, "voice": off}},
         features=m.DaemonFeatures.model_validate(dict.fromkeys(sorted(daemon.features), True)),
         protocol_version=1,
     )

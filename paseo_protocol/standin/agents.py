@@ -55,7 +55,7 @@ class Turn:
 
     async def ask_permission(self, name: str, **fields: Any) -> m.PermissionDecision:
         """Waits for an app's answer. `fields` are those of a `PermissionRequest`."""
-        usual = {"id": str(uuid4()), "provider": self.agent.provider, "kind": "tool"}
+        usual: dict[str, Any] = {"id": str(uuid4()), "provider": self.agent.provider, "kind": "tool"}
         return await self.agent.ask(m.PermissionRequest(name=name, **(usual | fields)))
 
 
@@ -63,7 +63,7 @@ class Agent:
     def __init__(self, daemon: StandIn, **fields: Any) -> None:
         self.daemon = daemon
         self.runner = daemon.runner
-        usual = {
+        usual: dict[str, Any] = {
             "id": str(uuid4()),
             "model": None,
             "created_at": now(),
@@ -94,7 +94,7 @@ class Agent:
         delivery.stream(self.daemon, self.store.append(item, now(), turn_id))
 
     @control
-    def update(self, **fields: Any) -> None:
+    def update(self, /, **fields: Any) -> None:
         """Changes fields of the snapshot, and tells subscribers."""
         self._set(**fields)
         agent_changed(self.daemon, self.id)
@@ -204,7 +204,8 @@ class Agent:
         self.update(active_turn=None, **fields)
 
     def _set(self, **fields: Any) -> None:
-        self.snapshot = m.AgentSnapshot(**(vars(self.snapshot) | {"updated_at": now()} | fields))
+        fields.setdefault("updated_at", now())
+        self.snapshot = m.AgentSnapshot(**(vars(self.snapshot) | fields))
 
     def _stream(self, event: m.AgentStreamEvent) -> None:
         delivery.stream(self.daemon, m.AgentStreamPayload(agent_id=self.id, event=event, timestamp=now()))

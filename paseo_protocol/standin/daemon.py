@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import socket
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -92,6 +93,7 @@ class StandIn:
     @control
     def add_agent(
         self,
+        /,
         provider: str = "claude",
         cwd: str = "/work",
         title: str | None = None,
@@ -124,7 +126,7 @@ class StandIn:
 
     @control
     def subscriptions(self, kind: Kind | None = None) -> list[Subscription]:
-        return list(dict.fromkeys(held for socket in self.sockets for held in socket.subscriptions(kind)))
+        return list(dict.fromkeys(held for each in self.sockets for held in each.subscriptions(kind)))
 
     def drop(self, match: Match, times: int | None = 1) -> None:
         self.faults.append(Fault(match, times, copies=0))
@@ -143,11 +145,13 @@ class StandIn:
             connection.transport.abort()
 
     async def __aenter__(self) -> Self:
+        self._stopping = False
         self._server = await self._listen()
         self.runner.start()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
+        self._stopping = True
         self._server.close(close_connections=False)
         await asyncio.gather(*(connection.close(_NO_CODE) for connection in self._connections))
         await self._server.wait_closed()
@@ -187,7 +191,9 @@ class StandIn:
             "logger": _wire_log,
         }
         if self.address.startswith("unix:"):
-            return await unix_serve(self._serve, self.address.removeprefix("unix://"), **options)
+            with socket.socket(socket.AF_UNIX) as listener:
+                listener.bind(self.address.removeprefix("unix://"))  # asyncio would replace a live daemon's.
+                return await unix_serve(self._serve, sock=listener.dup(), **options)
         target = urlsplit(f"//{self.address}")
         server = await serve(self._serve, target.hostname, target.port, **options)
         host, port = next(iter(server.sockets)).getsockname()[:2]
@@ -195,6 +201,9 @@ class StandIn:
         return server
 
     async def _serve(self, connection: ServerConnection) -> None:
+        if self._stopping:
+            await connection.close(1001, "Server shutting down")
+            return
         self._connections.add(connection)
         try:
             await converse(Socket(self, connection))

@@ -38,6 +38,8 @@ class Edition:
         self.view = _releases().at(version)
         self.features = frozenset(self.view.features)
         self.capabilities = frozenset(self.view.capabilities)
+        self.keeps_state_per_socket = self.since("0.9.0")
+        """Before, a `clientId`'s sockets shared their list subscriptions and most capabilities."""
 
     def since(self, release: str) -> bool:
         """For behaviour that no feature marks."""

@@ -90,7 +90,7 @@ class Socket:
             key = chosen = str(uuid4())
         elif kind in TAGGED_IN_BOTH_MODES:
             key = chosen = chosen or str(uuid4())
-        elif kind in DIRECTORIES and "ownedSubscriptions" not in self.daemon.edition.features:
+        elif kind in DIRECTORIES and not self.daemon.edition.keeps_state_per_socket:
             sockets, slots = self.session.sockets, self.session.slots
         slots[kind, key] = Subscription(kind, key, chosen, request, self.runner, sockets, slots)
         return slots[kind, key]

@@ -1,5 +1,18 @@
 """Help for tests. Needs the `testing` extra."""
 
-from paseo_protocol.testing.strategies import frames
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from paseo_protocol.testing.strategies import frames
+else:
+
+    def __getattr__(name: str) -> object:
+        """pytest imports this package for the plugin, which must work without hypothesis."""
+        if name != "frames":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from paseo_protocol.testing.strategies import frames
+
+        return frames
+
 
 __all__ = ["frames"]
