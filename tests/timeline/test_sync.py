@@ -167,6 +167,17 @@ def test_t6_9_equal_requests_share_a_flight_until_it_ends():
     assert rig.pending == [("before", 61)]
 
 
+def test_t6_9_a_shared_tail_from_before_a_resubscription_is_followed_up():
+    rig = Rig(user("1")).settle()
+    rig.run(rig.sync.refresh("a"))
+    tail = rig.reply()
+    rig.show()
+    rig.daemon.add(user("2"))
+    assert rig.show("a") == []
+    rig.receive(tail)
+    assert rig.settle().shown == ["1", "2"]
+
+
 def test_t7_1_the_wanted_set_is_the_union_of_the_panes_in_the_foreground():
     rig = Rig(selective=True, grace=0).settle()
     rig.show("b", "a", pane="other")
@@ -265,7 +276,8 @@ def test_a_replacement_notice_fetches_the_new_epoch_once():
 
 
 def test_a_replacement_notice_outlasts_an_older_tail():
-    rig = Rig(user("old"))
+    rig = Rig(user("old")).settle()
+    rig.run(rig.sync.refresh("a"))
     tail, rig.daemon = rig.reply(), Daemon(epoch="e2")
     rig.receive(replacement("e2"))
     rig.receive(tail)
