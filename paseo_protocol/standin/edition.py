@@ -2,13 +2,14 @@
 
 The stand-in works in today's models throughout. At its edge a frame is projected onto the release's view:
 keys that the release lacks go, and so does whatever holds a tag or an enum value that it lacks, up to the
-nearest optional field or array item. Each shape is compiled to a function once, when a frame first has it.
+nearest optional field or array item. Each schema is compiled to a function once, when a frame first has it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from typing import TypeAlias
 
 from paseo_protocol.files import shipped
 from paseo_protocol.schema.annotations import ABSENT, Sender
@@ -16,10 +17,12 @@ from paseo_protocol.schema.downgrade import downgrade
 from paseo_protocol.schema.loader import load_bundle
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.releases import Releases
-from paseo_protocol.schema.shapes import Array, Constants, Object, Shape, Union
+from paseo_protocol.schema.shapes import Array, Constants, Object, String, Union
 from paseo_protocol.schema.validation import READER, STRICT
 from paseo_protocol.schema.values import Json, identity, pointer
 from paseo_protocol.versions import Version, parse_release
+
+_Projection: TypeAlias = Callable[[Json], Json]
 
 
 @cache
@@ -61,30 +64,45 @@ class Edition:
 
 
 def _project(schema: Schema, value: Json) -> Json:
-    return _projection(schema.written_shape)(value)
+    return _projection(schema)(value)
 
 
 @cache
-def _projection(shape: Shape) -> Callable[[Json], Json]:
-    match shape:
+def _projection(schema: Schema) -> _Projection:
+    match shape := schema.written_shape:
         case Object():
-            return lambda value: _object(shape, value) if isinstance(value, dict) else ABSENT
+            return _object(shape)
         case Array():
             return lambda value: _array(shape, value) if isinstance(value, list) else ABSENT
         case Union():
             return lambda value: _union(shape, value)
         case Constants():
             return lambda value: value if identity(value) in shape.identities else ABSENT
+        case String(min_length=0, max_length=None, patterns=(), formats=(), conditions=()):
+            return lambda value: value if isinstance(value, str) else ABSENT
     return lambda value: ABSENT if STRICT.fault_in(shape, value) else value
 
 
-def _object(shape: Object, value: dict[str, Json]) -> Json:
-    known = {
-        key: kept
-        for key, member in value.items()
-        if shape.sends(key) and (kept := _project(shape.members(key)[0], member)) is not ABSENT
-    }
-    return known if all(map(known.__contains__, shape.required)) else ABSENT
+def _object(shape: Object) -> _Projection:
+    required = frozenset(shape.required)
+    fields: dict[str, _Projection] = {}  # Filled on the way, as a shape may hold itself.
+
+    def project(value: Json) -> Json:
+        if not isinstance(value, dict):
+            return ABSENT
+        known = {}
+        for key, member in value.items():
+            if (projection := fields.get(key)) is None:
+                if not shape.sends(key):
+                    continue
+                projection = _projection(shape.members(key)[0])
+                if key in shape.fields:
+                    fields[key] = projection
+            if (kept := projection(member)) is not ABSENT:
+                known[key] = kept
+        return known if required <= known.keys() else ABSENT
+
+    return project
 
 
 def _array(shape: Array, value: list[Json]) -> Json:
