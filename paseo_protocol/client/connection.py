@@ -9,6 +9,7 @@ import random
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from ssl import SSLError
 
 from paseo_protocol.client.address import Address
@@ -55,11 +56,14 @@ class Connection:
         self._timer: asyncio.TimerHandle | None = None
         self._task: asyncio.Task[None] | None = None
 
+    @cached_property
+    def _loop(self) -> asyncio.AbstractEventLoop:
+        return asyncio.get_running_loop()
+
     async def open(self) -> None:
         """The first connection is tried once: a wrong address should not look like a slow daemon."""
         if self._task:
             raise RuntimeError("a client connects once; make another")
-        self._loop = asyncio.get_running_loop()
         self._ready: asyncio.Future[None] = self._loop.create_future()
         self._task = self._loop.create_task(self._run(), name="paseo connection")
         try:
@@ -82,7 +86,7 @@ class Connection:
         await self._outbox.join()
 
     def now(self) -> float:
-        return asyncio.get_running_loop().time()
+        return self._loop.time()
 
     def write(self, frame: str | bytes) -> None:
         self._outbox.put_nowait(frame)
@@ -90,7 +94,7 @@ class Connection:
     def wake_at(self, time: float) -> None:
         if time < (self._timer.when() if self._timer else math.inf):
             self._stop_timer()
-            self._timer = asyncio.get_running_loop().call_at(time, self._tick)
+            self._timer = self._loop.call_at(time, self._tick)
 
     def abandon(self, reason: str) -> None:
         if not self._abandoned.done():

@@ -17,11 +17,13 @@ class Directory:
 
     def request(self, daemon: Daemon) -> m.FetchAgentsRequest:
         """A daemon that can will send only what changed since the last reply. That excludes a filter."""
+        # COMPAT(directorySync): added in v0.5.0, remove after 2027-02-23 once daemon floor >= v0.5.0.
         if self._filter is None and daemon.supports("directorySync"):
             return m.FetchAgentsRequest(request_id="", scope="active", sync=self._cursor)
         return page_request(self._filter, None)
 
     def start(self, reply: m.FetchAgentsResponsePayload) -> None:
+        # COMPAT(directorySync): added in v0.5.0, remove after 2027-02-23 once daemon floor >= v0.5.0.
         if reply.sync is None or reply.sync.mode != "changes":
             self.agents = {}
         if reply.sync is not None:

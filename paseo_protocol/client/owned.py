@@ -44,6 +44,9 @@ class OwnedMode:
             self._session.post(request)
 
     def route(self, message: Any) -> Iterable[tuple[Listener, Any]]:
+        if type(message) is m.AgentStream:
+            listener = self._by_id.get(message.payload.subscription_id)
+            return [(listener, message)] if listener else ()
         listener = self._by_id.get(_tag_of(message))
         # An acknowledgement has the tag too, but has been delivered as such.
         is_update = listener and getattr(message, "type", None) != _reply_type(listener)

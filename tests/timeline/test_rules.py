@@ -13,7 +13,6 @@ def test_every_rule_has_a_test():
     names = " ".join(re.findall(r"def (test_\w+)", sources))
     tested = {f"T{section}.{rule}" for section, rule in re.findall(r"_t(\d+)_(\d+)(?=_)", names)}
     needed = [rule for rule in RULES if not rule.startswith(("T1.", "T14."))]  # Terms; the state machine.
-    needed = [rule for rule in needed if not rule.startswith("T4.")]
     assert needed
     assert [rule for rule in needed if rule not in tested] == []
 
