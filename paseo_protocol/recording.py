@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import base64
 import json
+import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, Self
 
 from paseo_protocol.files import InputError
 from paseo_protocol.versions import Version, parse_release
 
 FORMAT_VERSION = 1
 SIZE_LIMIT = 2**30
+_HEADER_SIZE = 600
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,60 @@ class Recording:
     frames: list[RecordedFrame]
     cut_at: int | None
     """The number of a last line that was not written to its end."""
+
+
+class RecordingWriter:
+    """Each line goes to the system at once, so a writer that is killed leaves all but a part of the last."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.lines = 1
+        self._releases: dict[str, set[Version]] = {"app": set(), "daemon": set()}
+        try:
+            self._file = open(path, "xb", opener=partial(os.open, mode=0o600))  # noqa: SIM115
+        except OSError as error:
+            raise InputError(f"{path}: cannot write: {error.strerror}") from None
+        self._write_header()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):  # The write that failed has said so.
+            self._file.close()
+
+    def name_release(self, side: str, release: Version) -> None:
+        """The header names a side's release as long as there is just one."""
+        self._releases[side].add(release)
+        self._write_header()
+
+    def write(
+        self, time: int, connection: int, sender: str, data: str | bytes | None, event: str | None
+    ) -> None:
+        content = (
+            {"event": event}
+            if data is None
+            else {"text": data}
+            if isinstance(data, str)
+            else {"binary": base64.b64encode(data).decode()}
+        )
+        self._file.write(
+            json.dumps({"t": time, "conn": connection, "from": sender, **content}).encode() + b"\n"
+        )
+        self._file.flush()
+        self.lines += 1
+
+    def _write_header(self) -> None:
+        """It is padded, so that it can be rewritten in place when a release becomes known."""
+        known = {side: str(min(found)) for side, found in self._releases.items() if len(found) == 1}
+        header = {
+            "recording": FORMAT_VERSION,
+            "scenario": self.path.stem[:40].encode("ascii", "replace").decode(),
+            **known,
+        }
+        self._file.seek(0)
+        self._file.write(json.dumps(header).encode().ljust(_HEADER_SIZE) + b"\n")
+        self._file.seek(0, os.SEEK_END)
 
 
 def parse_recording(text: str, file: str) -> Recording:

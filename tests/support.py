@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from paseo_protocol.schema.documents import Document
@@ -84,6 +85,18 @@ def compat(*arguments, cwd=ROOT, stdin=""):
     )
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+@contextmanager
+def serving(*arguments):
+    """Runs a command that prints its address and then serves. Gives the process and the address."""
+    program = Path(sys.executable).with_name("paseo-compat")
+    command = [program, *map(str, arguments), "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process, process.stdout.readline().strip()
+        finally:
+            process.kill()
 
 
 def findings_of(done, *, notes=False):

@@ -13,6 +13,7 @@ from paseo_protocol.cli.import_zod import import_zod
 from paseo_protocol.cli.init import init
 from paseo_protocol.cli.matrix import matrix
 from paseo_protocol.cli.output import run
+from paseo_protocol.cli.record import record
 from paseo_protocol.cli.release import release
 from paseo_protocol.cli.replay import replay
 from paseo_protocol.cli.scan import scan
@@ -40,6 +41,7 @@ for command in (
     import_zod,
     daemon,
     matrix,
+    record,
 ):
     app.command()(command)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import signal
 from contextlib import ExitStack
+from pathlib import Path
 from threading import Event
 from typing import Annotated
 
@@ -28,12 +29,22 @@ def daemon(
     password: Annotated[
         str | None, typer.Option(envvar="PASEO_PASSWORD", help="Admit only clients that give this.")
     ] = None,
+    web_ui: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also serve the built web app in this folder.")
+    ] = None,
+    label: Annotated[
+        str, typer.Option(metavar="TEXT", help="What the web app calls this daemon.")
+    ] = "stand-in",
 ) -> None:
     """Serve as a daemon of any release, with scripted agents, until interrupted. Prints its address."""
     from paseo_protocol.standin import StandIn
 
+    if web_ui and not (web_ui / "index.html").is_file():
+        raise InputError(f"--web-ui: {web_ui} has no index.html; name the folder of a built app")
     try:
-        stand_in = StandIn(release.text if release else None, password=password, listen=listen)
+        stand_in = StandIn(
+            release.text if release else None, password=password, listen=listen, web_ui=web_ui, label=label
+        )
     except ValueError as error:
         raise InputError(f"--listen: {error}") from None
     stopped = Event()

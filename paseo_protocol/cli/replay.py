@@ -7,17 +7,25 @@ from typing import Annotated
 
 import typer
 
-from paseo_protocol.cli.options import FormatOption, SchemasOption
+from paseo_protocol.cli.options import FormatOption, SchemasOption, parse_version
 from paseo_protocol.cli.output import finish
 from paseo_protocol.compat.render import Format
-from paseo_protocol.compat.render.wording import counted
+from paseo_protocol.compat.render.wording import counted, printable
 from paseo_protocol.compat.report import Report, Step
 from paseo_protocol.files import InputError, read_text
 from paseo_protocol.recording import SIZE_LIMIT, Recording, parse_recording
+from paseo_protocol.versions import Version
 
 
 def replay(
     paths: Annotated[list[Path], typer.Argument(help="Recordings, or folders of them.", metavar="PATH...")],
+    release: Annotated[
+        Version | None,
+        typer.Option(parser=parse_version, metavar="VERSION", help="Read the frames as this release would."),
+    ] = None,
+    coverage: Annotated[
+        bool, typer.Option("--coverage", help="List the message types, with those seen marked.")
+    ] = False,
     schemas: SchemasOption = None,
     format: FormatOption = Format.TEXT,
 ) -> None:
@@ -27,11 +35,22 @@ def replay(
 
     files = [file for path in paths for file in _recordings_in(path)]
     player = Replay(open_schemas(schemas), open_codec(schemas))
-    findings = [finding for file in files for finding in player.play(read_recording(file))]
-    step = Step.of(
-        "replay", findings, f"{counted(player.frames, 'frame')} in {counted(len(files), 'recording')}"
-    )
-    finish(Report(findings=findings, steps=[step]), format)
+    if release:
+        player.releases.at(release)
+    findings = [finding for file in files for finding in player.play(read_recording(file), release)]
+    findings += player.unknown_to(release) if release else ()
+    types = player.coverage()
+    if coverage and format is Format.TEXT:
+        for sender, kinds in types.items():
+            print(
+                *(printable(f"{kind:<8} {sender:<7} {name}") for kind in kinds for name in kinds[kind]),
+                "",
+                sep="\n",
+            )
+    covered, missing = (sum(len(kinds[kind]) for kinds in types.values()) for kind in ("covered", "missing"))
+    detail = f"{counted(player.frames, 'frame')} in {counted(len(files), 'recording')}"
+    step = Step.of("replay", findings, f"{detail}, of {covered} message types out of {covered + missing}")
+    finish(Report(findings=findings, steps=[step], more_json={"coverage": types}), format)
 
 
 def read_recording(file: Path) -> Recording:

@@ -18,8 +18,8 @@ from paseo_protocol.wire import MAX_FRAME_SIZE
 NO_CLOSE_FRAME = 1006
 
 # At the debug level `websockets` logs headers and frames, and both hold the password.
-_QUIET = logging.getLogger("paseo_protocol.client.socket")
-_QUIET.setLevel(logging.INFO)
+QUIET = logging.getLogger("paseo_protocol.client.socket")
+QUIET.setLevel(logging.INFO)
 
 
 class Closed(Exception):  # noqa: N818
@@ -27,6 +27,12 @@ class Closed(Exception):  # noqa: N818
         super().__init__(f"{reason or 'the connection was lost'} ({code})")
         self.code = code
         self.reason = reason
+
+
+class HttpRefusal(OSError):  # noqa: N818
+    def __init__(self, status: int) -> None:
+        super().__init__(f"it answered HTTP {status}")
+        self.status = status
 
 
 class Transport(Protocol):
@@ -72,27 +78,36 @@ class _WebSocket:
 async def open_websocket(
     address: Address, subprotocols: Sequence[str], ssl: SSLContext | None = None
 ) -> Transport:
+    return _WebSocket(await dial(address, subprotocols, ssl))
+
+
+async def dial(
+    address: Address,
+    subprotocols: Sequence[str],
+    ssl: SSLContext | None = None,
+    headers: Sequence[tuple[str, str]] = (),
+) -> ClientConnection:
     more: dict[str, Any] = {"unix": True, "path": address.unix_socket} if address.unix_socket else {}
     if address.tls:
         more["ssl"] = ssl or default_ssl_context()
     try:
-        socket = await _Connect(
+        return await _Connect(
             address.url,
             subprotocols=list(map(Subprotocol, subprotocols)) or None,
+            additional_headers=headers,
             compression=None,
             proxy=None,
             open_timeout=None,
             ping_interval=None,
             close_timeout=1,
             max_size=MAX_FRAME_SIZE,
-            logger=_QUIET,
+            logger=QUIET,
             **more,
         )
     except InvalidStatus as error:
-        raise OSError(f"it answered HTTP {error.response.status_code}") from None
-    except (WebSocketException, EOFError):  # Their texts can quote the subprotocol.
+        raise HttpRefusal(error.response.status_code) from None
+    except (WebSocketException, EOFError, ValueError):  # Their texts can quote the subprotocol.
         raise OSError("it did not answer as a WebSocket server") from None
-    return _WebSocket(socket)
 
 
 @cache

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import typing
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from paseo_protocol.compat.findings import Finding, Severity
 from paseo_protocol.compat.frames import judge, parse_frame
+from paseo_protocol.compat.render.wording import counted
 from paseo_protocol.recording import RecordedFrame, Recording
 from paseo_protocol.schema.releases import Releases
 from paseo_protocol.schema.validation import READER, STRICT
@@ -39,26 +40,16 @@ class Replay:
         self.seen: Counter[tuple[str, str]] = Counter()
         """How many valid frames there were of each sender and message type."""
 
-    def play(self, recording: Recording) -> Iterator[Finding]:
-        views: list[Version] = []
-        for side, release in recording.releases.items():
+    def play(self, recording: Recording, as_release: Version | None = None) -> Iterator[Finding]:
+        """Frames are read as the recording's own releases did, or else as `as_release` would."""
+        for side, release in () if as_release else recording.releases.items():
             known = self.releases.latest_up_to(release)
-            views += [known] if known and known not in views else []
             if known != release and self.releases.versions:
                 stand_in = f"it is read as {known}" if known else "only today's schemas are applied"
                 summary = f"The schemas know no {side} release {release}; {stand_in}."
                 yield _finding("release-unknown", summary, Severity.NOTE, file=recording.file, line=1)
         for frame in recording.frames:
-            self.frames += 1
-            try:
-                findings = list(self._frame(frame, views))
-            except RecursionError:
-                findings = (
-                    [] if frame.invalid else [_finding("frame-invalid", "A frame is nested too deeply.")]
-                )
-            except (ImportError, SyntaxError, NameError, AttributeError, TypeError) as error:
-                # Models load on first use, so damaged generated code shows only here.
-                findings = [_finding("round-trip", f"The models fail: {type(error).__name__}: {error}.")]
+            findings = self.frame(frame, [as_release] if as_release else recording.releases.values())
             yield from (
                 replace(f, file=recording.file, line=frame.line, sender=frame.sender) for f in findings
             )
@@ -67,6 +58,37 @@ class Replay:
             yield _finding(
                 "recording-cut", summary, Severity.NOTE, file=recording.file, line=recording.cut_at
             )
+
+    def frame(self, frame: RecordedFrame, releases: Iterable[Version]) -> list[Finding]:
+        self.frames += 1
+        views = list(dict.fromkeys(filter(None, map(self.releases.latest_up_to, releases))))
+        try:
+            return list(self._frame(frame, views))
+        except RecursionError:
+            return [] if frame.invalid else [_finding("frame-invalid", "A frame is nested too deeply.")]
+        except (ImportError, SyntaxError, NameError, AttributeError, TypeError) as error:
+            # Models load on first use, so damaged generated code shows only here.
+            return [_finding("round-trip", f"The models fail: {type(error).__name__}: {error}.")]
+
+    def coverage(self) -> dict[str, dict[str, list[str]]]:
+        """By sender: the message types that valid frames had, and the others."""
+        types = {sender: set[str]() for sender in self.releases.reader.roots}
+        for message in self.releases.reader.messages:
+            types[message.sender].add(message.type)
+        return {
+            sender: {
+                "covered": sorted(name for name in names if (sender, name) in self.seen),
+                "missing": sorted(name for name in names if (sender, name) not in self.seen),
+            }
+            for sender, names in types.items()
+        }
+
+    def unknown_to(self, release: Version) -> Iterator[Finding]:
+        known = {(message.sender, message.type) for message in self.releases.at(release).messages}
+        for sender, name in sorted(self.seen.keys() - known):
+            frames = counted(self.seen[sender, name], "frame")
+            summary = f"Release {release} does not know the {sender}'s {name} ({frames})."
+            yield _finding("type-unknown", summary, Severity.NOTE, sender=sender, message=name)
 
     def _frame(self, frame: RecordedFrame, views: list[Version]) -> Iterator[Finding]:
         if isinstance(frame.data, bytes) and (self.codec is None or self.codec.is_binary_frame(frame.data)):

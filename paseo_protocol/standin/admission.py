@@ -32,13 +32,14 @@ class Close(Exception):  # noqa: N818
         self.code, self.reason = code, reason
 
 
-def screen(daemon: StandIn, connection: ServerConnection, request: Request) -> Response | None:
+async def screen(daemon: StandIn, connection: ServerConnection, request: Request) -> Response | None:
     """The answer to a request that is not to become a socket."""
     host = ", ".join(request.headers.get_all("Host"))
-    if not daemon.address.startswith("unix:") and not _is_local_or_literal(host):
+    if not daemon.address.startswith("unix:") and not is_local_or_literal(host):
         return connection.respond(HTTPStatus.FORBIDDEN, "Host not allowed\n")
     if "Upgrade" not in request.headers:
-        return daemon.serve_http(request) or connection.respond(HTTPStatus.NOT_FOUND, "Not found\n")
+        page = await daemon.web_ui.respond(request) if daemon.web_ui else None
+        return page or connection.respond(HTTPStatus.NOT_FOUND, "Not found\n")
     if request.path.partition("?")[0] != "/ws":
         return connection.respond(HTTPStatus.BAD_REQUEST, "The socket is at /ws\n")
     if not {*request.headers.get_all("Origin")} <= {f"http://{host}", f"https://{host}"}:
@@ -46,7 +47,7 @@ def screen(daemon: StandIn, connection: ServerConnection, request: Request) -> R
     return None
 
 
-def _is_local_or_literal(host: str) -> bool:
+def is_local_or_literal(host: str) -> bool:
     try:
         name = urlsplit(f"//{host}").hostname or ""
         return name == "localhost" or name.endswith(".localhost") or bool(ip_address(name))

@@ -16,7 +16,6 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 
 from websockets.asyncio.server import Server, ServerConnection, serve, unix_serve
-from websockets.http11 import Request, Response
 
 from paseo_protocol import messages as m
 from paseo_protocol.base import Model
@@ -32,6 +31,7 @@ from paseo_protocol.standin.runner import Runner, control
 from paseo_protocol.standin.scripts import default_script
 from paseo_protocol.standin.sockets import Session, Socket
 from paseo_protocol.standin.subscriptions import Kind, Subscription
+from paseo_protocol.standin.webui import WebUi
 from paseo_protocol.wire import MAX_FRAME_SIZE, BinaryFrame
 
 RequestT = TypeVar("RequestT", bound=Model)
@@ -51,6 +51,8 @@ class StandIn:
         password: str | None = None,
         listen: str | Path = "127.0.0.1:0",
         ssl: SSLContext | None = None,
+        web_ui: str | Path | None = None,
+        label: str = "stand-in",
         hello_timeout: float = 15,
         lease: float = 45,
         session_grace: float = 90,
@@ -64,8 +66,7 @@ class StandIn:
         self.address = _address(str(listen))
         self.server_id = f"srv_{uuid4().hex[:12]}"
         self.script: Script = default_script
-        self.serve_http: Callable[[Request], Response | None] = lambda request: None
-        """Answers requests that ask for no upgrade; None is a 404."""
+        self.web_ui = None if web_ui is None else WebUi(Path(web_ui), label, tls=ssl is not None)
         self.agents: dict[str, Agent] = {}
         self.workspaces: dict[str, m.WorkspaceDescriptor] = {}
         self.providers = default_providers()

@@ -1,0 +1,69 @@
+"""Taking passwords and tokens out of frames that are to be kept."""
+
+from __future__ import annotations
+
+import re
+
+from paseo_protocol.schema.values import Json
+
+REMOVED = "removed"
+_WORDS = (
+    r"(?:pass(?:word|phrase|wd)|token|secret|authorization|cookie|credentials?"
+    r"|(?:api|access|private|secret)[_-]?key)"
+)
+_SECRET_KEY = re.compile(rf"(?:{_WORDS}|^env|^headers|^qr)$", re.IGNORECASE)
+_IN_TEXT = re.compile(
+    "|".join(
+        [
+            r"(?P<url>://[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)",
+            r"(?P<offer>#offer=)[\w=-]+",
+            r"(?P<bearer>\bBearer |paseo\.bearer\.)[^\s\"',\\]{8,}",
+            rf"(?P<variable>{_WORDS}=)[^\s&\"'\\]+",
+            rf"(?P<json>{_WORDS}\"\s*:\s*\")(?:[^\"\\]|\\.)+",
+        ]
+    ),
+    re.IGNORECASE,
+)
+_SHORTEST_SOUGHT = 4
+"""A shorter secret is removed where it is given, but would turn up by chance in other text."""
+
+
+class Secrets:
+    """Knows a secret by its key or its form, and from then on wherever else it turns up."""
+
+    def __init__(self) -> None:
+        self._known: set[str] = set()
+
+    def learn(self, secret: str) -> None:
+        if len(secret) >= _SHORTEST_SOUGHT:
+            self._known.add(secret)
+
+    def learn_from(self, value: Json, key: str = "") -> None:
+        if isinstance(value, dict):
+            for inner_key, member in value.items():
+                self.learn_from(member, inner_key)
+        elif isinstance(value, list):
+            for item in value:
+                self.learn_from(item, key)
+        elif isinstance(value, str) and is_secret_key(key):
+            self.learn(value)
+
+    def from_text(self, text: str) -> str:
+        for secret in sorted(self._known, key=len, reverse=True):
+            text = text.replace(secret, REMOVED)
+        return _IN_TEXT.sub(lambda found: found[found.lastgroup or 0] + REMOVED, text)
+
+    def from_bytes(self, data: bytes) -> bytes:
+        """The length stays, since a file's size is announced before its chunks."""
+        for secret in sorted(self._known, key=len, reverse=True):
+            encoded = secret.encode(errors="replace")
+            data = data.replace(encoded, b"x" * len(encoded))
+        text = data.decode("latin-1")
+        return _IN_TEXT.sub(lambda found: found[found.lastgroup or 0].ljust(len(found[0]), "x"), text).encode(
+            "latin-1"
+        )
+
+
+def is_secret_key(key: str) -> bool:
+    """Every string at or below such a key is removed."""
+    return _SECRET_KEY.search(key[-40:]) is not None

@@ -1,0 +1,90 @@
+"""Serving a built web app beside the socket, as a real daemon does. See docs/web-ui.md."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import re
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from starlette.exceptions import HTTPException
+from starlette.responses import HTMLResponse
+from starlette.responses import Response as AsgiResponse
+from starlette.staticfiles import StaticFiles
+from websockets.datastructures import Headers
+from websockets.http11 import Request, Response
+
+_LEFT_TO_OTHERS = re.compile(r"/(api|mcp|public)(/|$)")
+_CONTENT_HASH = re.compile(r"[-.][0-9a-f]{16,}[-.]", re.IGNORECASE)
+_END_OF_HEAD = re.compile(rb"</head\s*>", re.IGNORECASE)
+_NEVER_CACHED = {
+    "Cache-Control": "no-store, no-cache, must-revalidate, proxy-revalidate",
+    "Pragma": "no-cache",
+    "Expires": "0",
+}
+
+
+class WebUi:
+    def __init__(self, folder: Path, label: str, *, tls: bool) -> None:
+        self._files = StaticFiles(directory=folder, check_dir=False)
+        self._label = label
+        self._tls = tls
+
+    async def respond(self, request: Request) -> Response | None:
+        """None for what is not the web app's to answer."""
+        path = unquote(request.path.partition("?")[0])
+        if request.method not in ("GET", "HEAD") or _LEFT_TO_OTHERS.match(path):
+            return None
+        index, found = self._files.lookup_path("index.html")
+        if found is None or not Path(index).is_file():
+            return None
+        headers = [
+            (key.lower().encode(), value.encode("latin-1")) for key, value in request.headers.raw_items()
+        ]
+        scope = {"type": "http", "method": request.method, "path": path, "headers": headers}
+        name = self._files.get_path(scope)
+        try:
+            answer = None if name == "index.html" else await self._files.get_response(name, scope)
+        except HTTPException:
+            answer = None
+        if answer is None:
+            answer = HTMLResponse(self._with_hint(Path(index).read_bytes(), request), headers=_NEVER_CACHED)
+        else:
+            hashed = _CONTENT_HASH.search(Path(name).name)
+            answer.headers["Cache-Control"] = "public, max-age=31536000, immutable" if hashed else "no-cache"
+        return await _collected(answer, scope)
+
+    def _with_hint(self, page: bytes, request: Request) -> bytes:
+        hint = {
+            "listen": ", ".join(request.headers.get_all("Host")),
+            "useTls": self._tls,
+            "label": self._label,
+        }
+        text = re.sub(
+            "[<>&]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(hint, separators=(",", ":"))
+        )
+        at = found.start() if (found := _END_OF_HEAD.search(page)) else 0
+        return (
+            page[:at]
+            + f"<script>window.__PASEO_INITIAL_DAEMON_CONNECTION__={text}</script>".encode()
+            + page[at:]
+        )
+
+
+async def _collected(answer: AsgiResponse, scope: dict[str, Any]) -> Response:
+    """The socket's server takes a response whole, and closes the connection after it."""
+    events: list[Any] = []
+
+    async def send(event: Any) -> None:
+        events.append(event)
+
+    await answer(scope, asyncio.Queue[Any]().get, send)
+    start, *parts = events
+    headers = Headers(
+        [(key.decode(), value.decode("latin-1")) for key, value in start["headers"]], Connection="close"
+    )
+    body = b"" if scope["method"] == "HEAD" else b"".join(part["body"] for part in parts)
+    return Response(start["status"], HTTPStatus(start["status"]).phrase, headers, body)

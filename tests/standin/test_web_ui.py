@@ -1,0 +1,154 @@
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+from support import compat, serving
+from websockets.sync.client import connect
+
+from paseo_protocol.standin import StandIn
+
+PAGE = Path(__file__).with_name("page")
+HASHED = "app-0123456789abcdef.js"
+HOSTILE = '</script><script>document.title="taken"</script>&'
+
+
+@pytest.fixture
+def site(tmp_path):
+    build = tmp_path / "build"
+    shutil.copytree(PAGE, build)
+    (build / "api").mkdir()
+    for name in (HASHED, "a b.css", "api/file", "apiary"):
+        (build / name).write_text("content")
+    (tmp_path / "build-secret").write_text("outside")
+    (build / "link").symlink_to(tmp_path / "build-secret")
+    with StandIn(web_ui=build, label=HOSTILE) as daemon:
+
+        def get(path, method="GET", **headers):
+            connection = HTTPConnection(daemon.address)
+            connection.request(method, path, headers=headers)
+            with connection.getresponse() as response:
+                return response.status, response.headers, response.read().decode()
+
+        get.build, get.address = build, daemon.address
+        yield get
+
+
+def hint_in(page):
+    return json.loads(re.search(r"__PASEO_INITIAL_DAEMON_CONNECTION__=([^<]*)</script>", page)[1])
+
+
+def test_t15_10_other_methods_and_prefixes_are_not_the_apps(site):
+    assert [site(path)[0] for path in ("/api", "/api/file", "/mcp/", "/public?x", "/%61pi/file")] == [404] * 5
+    assert (site("/", "POST")[0], site("/apiary")[2]) == (404, "content")
+    for path in ("/", "/app.js"):
+        status, headers, body = site(path, "HEAD")
+        assert (status, body, int(headers["Content-Length"])) == (200, "", len(site(path)[2]))
+    (site.build / "index.html").unlink()
+    assert site("/app.js")[0] == 404
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/",
+        "/index.html",
+        "/agents/7?x",
+        "/link",
+        "/../build-secret",
+        "/%2e%2e%2fbuild-secret",
+        "//etc/passwd",
+        "/%00",
+        "/" + "a" * 300,
+    ],
+)
+def test_t15_11_what_is_no_file_of_the_build_gets_the_page(site, path):
+    status, headers, body = site(path)
+    assert (status, headers["Content-Type"], hint_in(body)["listen"]) == (
+        200,
+        "text/html; charset=utf-8",
+        site.address,
+    )
+
+
+def test_t15_12_the_hint_stays_text(site):
+    host = '<b>&".localhost'
+    page = site("/", Host=host)[2]
+    assert hint_in(page) == {"listen": host, "useTls": False, "label": HOSTILE}
+    assert "</script></head>" in page
+    assert site("/", Host="rebound.example")[0] == 403
+    (site.build / "index.html").write_text("<p>no head")
+    assert site("/")[2].startswith("<script>")
+
+
+def test_t15_14_cache_headers(site):
+    page = site("/deep/link")[1]
+    assert (page["Cache-Control"].split(", ")[0], page["Pragma"], page["Expires"]) == (
+        "no-store",
+        "no-cache",
+        "0",
+    )
+    assert site(f"/{HASHED}")[1]["Cache-Control"] == "public, max-age=31536000, immutable"
+    _, headers, _ = site("/a%20b.css")
+    assert (headers["Cache-Control"], headers["Content-Type"]) == ("no-cache", "text/css; charset=utf-8")
+    assert site("/a%20b.css", **{"If-None-Match": headers["ETag"]})[0] == 304
+
+
+def test_a_folder_that_is_no_build_is_refused(tmp_path):
+    done = compat("daemon", "--web-ui", tmp_path, "--listen", "0")
+    assert (done.returncode, "index.html" in done.stderr) == (2, True)
+
+
+def eventually(read):
+    deadline = time.monotonic() + 60
+    while not (found := read()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+@pytest.mark.skipif(shutil.which("chromium") is None, reason="chromium is not installed")
+def test_t15_13_a_page_in_a_browser_reads_the_hint_and_shows_the_version(tmp_path):
+    options = [
+        "headless",
+        "disable-gpu",
+        "disable-quic",
+        "no-first-run",
+        "disable-background-networking",
+        "disable-component-update",
+        "disable-sync",
+        "no-proxy-server",
+        "remote-debugging-port=0",
+    ]
+    options += ["host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"user-data-dir={tmp_path}"]
+    options += ["no-sandbox"] * (os.geteuid() == 0)
+    ready = tmp_path / "DevToolsActivePort"
+    with serving("daemon", "--release", "0.2.5", "--web-ui", PAGE, "--label", HOSTILE) as (_, address):
+        command = ["chromium", *(f"--{option}" for option in options), f"http://{address}/agents/7"]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as browser:
+            try:
+                port = eventually(lambda: ready.exists() and ready.read_text().split())[0]
+                with connect(eventually(lambda: tab_of(port)), proxy=None) as tab:
+                    assert eventually(lambda: shown_in(tab)) == f"{HOSTILE} is 0.2.5"
+            finally:
+                os.killpg(browser.pid, signal.SIGKILL)
+
+
+def tab_of(port):
+    connection = HTTPConnection("127.0.0.1", int(port))
+    connection.request("GET", "/json")
+    tabs = json.loads(connection.getresponse().read())
+    connection.close()
+    return next((tab["webSocketDebuggerUrl"] for tab in tabs if tab["type"] == "page"), None)
+
+
+def shown_in(tab):
+    expression = "document.getElementById('daemon')?.textContent"
+    tab.send(json.dumps({"id": 1, "method": "Runtime.evaluate", "params": {"expression": expression}}))
+    return json.loads(tab.recv(30)).get("result", {}).get("result", {}).get("value")
