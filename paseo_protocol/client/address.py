@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, unquote, unquote_plus, urlsplit
 
 DEFAULT_PORT = 6767
 _FORMS = "use host:port, a port, tcp://host:port, ws://host:port, wss://host:port, or unix:///path"
@@ -27,9 +27,10 @@ class Address:
         scheme, marker, rest = text.partition("://")
         scheme, rest = (scheme.lower(), rest) if marker and scheme.isalpha() else ("", text)
         if scheme == "unix" or (not scheme and rest.startswith(("/", "./"))):
-            if not rest or "\0" in rest:
+            path, *secret = re.split(r"\?password=", rest, maxsplit=1, flags=re.IGNORECASE)
+            if not path or "\0" in path:
                 raise ValueError(f"the daemon's address has no socket path; {_FORMS}")
-            return cls(unix_socket=rest)
+            return cls(unix_socket=path, password=unquote_plus("".join(secret)) or None)
         if scheme == "pipe" or "#offer=" in text:
             raise ValueError(f"named pipes and the relay are not supported; {_FORMS}")
         try:

@@ -6,13 +6,14 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 from uuid import uuid4
+from weakref import WeakValueDictionary
 
 from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT
+from paseo_protocol.client.answer import Answer
 from paseo_protocol.client.directory import Directory, page_request
-from paseo_protocol.client.errors import AgentBusy, PermissionNeeded, RequestFailed, TurnFailed
-from paseo_protocol.timeline import Appended, Inserted
-from paseo_protocol.wire import ProtocolError, TextChunks
+from paseo_protocol.client.errors import AgentBusy, Disconnected, PermissionNeeded, RequestFailed, TurnFailed
+from paseo_protocol.wire import ProtocolError
 
 if TYPE_CHECKING:
     from paseo_protocol.client.client import Client
@@ -24,6 +25,7 @@ Decide = Callable[[m.PermissionRequest], Awaitable[m.PermissionDecision]]
 class Agents:
     def __init__(self, client: Client) -> None:
         self._client = client
+        self._answering: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def list(
         self, filter: m.AgentFilter | None = None, *, active: bool | None = None
@@ -117,8 +119,7 @@ class Agents:
     ) -> AsyncIterator[str]:
         """Sends a prompt, and gives the answer's text as it comes. Without `decide`, a permission raises."""
         async with self._client.timeline(agent_id) as timeline:
-            answer = _Answer()
-            answer.skip(timeline.pending())
+            answer = Answer(timeline, text)
             await self.send(agent_id, text, if_running=if_running)
             finish = asyncio.create_task(self._finish(agent_id, decide, timeline.refresh))
             finish.add_done_callback(lambda _: timeline.close())
@@ -150,25 +151,46 @@ class Agents:
 
     async def answer(self, agent_id: str, permission_id: str, decision: m.PermissionDecision) -> None:
         """A daemon never replies about a permission that is not pending, so that is looked up first."""
-        agent = await self.get(agent_id)
-        if all(pending.id != permission_id for pending in agent.pending_permissions):
-            raise RequestFailed(
-                "agent_permission_response", f"no permission {permission_id} is pending", "not_pending"
+        # The permission's id is the request's, and two agents can have the same.
+        async with self._answering.setdefault(permission_id, asyncio.Lock()):
+            agent = await self.get(agent_id)
+            if all(pending.id != permission_id for pending in agent.pending_permissions):
+                raise RequestFailed(
+                    "agent_permission_response", f"no permission {permission_id} is pending", "not_pending"
+                )
+            request = m.AgentPermissionResponse(
+                request_id=permission_id, agent_id=agent.id, response=decision
             )
-        request = m.AgentPermissionResponse(request_id=permission_id, agent_id=agent.id, response=decision)
-        # A daemon with explicit events sends a legacy socket the reply only as such an event.
-        async with self._client.events("agent_permission_resolved"):
-            await self._client.request(request)
+            # A daemon with explicit events sends a legacy socket the reply only as such an event.
+            async with self._client.events("agent_permission_resolved"):
+                await self._client.request(request)
+
+    async def _settle(self, agent_id: str, permission_id: str, decision: m.PermissionDecision) -> None:
+        """Until it is no longer pending, whoever answered. An answer that left it pending had no effect."""
+        while True:
+            try:
+                await self.answer(agent_id, permission_id, decision)
+                return
+            except RequestFailed as error:
+                if error.code != "not_pending":
+                    raise
+                return
+            except Disconnected as error:
+                if not error.was_sent:
+                    raise
 
     async def _finish(
         self, agent_id: str, decide: Decide | None, refresh: Callable[[], Awaitable[None]]
     ) -> None:
-        while (result := await self.wait(agent_id)).status == "permission" and result.final and decide:
-            for request in result.final.pending_permissions:
-                await self.answer(agent_id, request.id, await decide(request))
+        while True:
+            result = await self.wait(agent_id)
+            pending = result.final.pending_permissions if result.final else []
+            if not (result.status == "permission" and pending and decide):
+                break
+            await self._settle(agent_id, pending[0].id, await decide(pending[0]))
         await refresh()
         if result.status == "permission":
-            raise PermissionNeeded(agent_id, result.final.pending_permissions if result.final else [])
+            raise PermissionNeeded(agent_id, pending)
         if result.status == "error":
             raise TurnFailed(result.error or "the agent's turn failed")
 
@@ -191,31 +213,3 @@ class Agents:
                 await self._client.request(page_request(filter, cursor, active=active), resend=True)
             ).payload
             directory.add(page)
-
-
-class _Answer:
-    """The assistant's text in a timeline's edits, with a blank line between messages."""
-
-    def __init__(self) -> None:
-        self.chunks = TextChunks()
-        self._rows: set[int] = set()
-        self._last: int | None = None
-
-    def skip(self, edits: Iterable[object]) -> None:
-        """Where no prompt is echoed, the answer joins the row of the answer before it."""
-        self._rows |= {
-            e.row.id
-            for e in edits
-            if isinstance(e, Inserted) and isinstance(e.row.item, m.AssistantMessageItem)
-        }
-
-    def read(self, edit: object) -> str:
-        if isinstance(edit, Inserted) and isinstance(edit.row.item, m.AssistantMessageItem):
-            self._rows.add(edit.row.id)
-            row_id, text = edit.row.id, edit.row.item.text
-        elif isinstance(edit, Appended) and edit.row_id in self._rows:
-            row_id, text = edit.row_id, edit.text
-        else:
-            return ""
-        pause, self._last = "\n\n" * (self._last not in (None, row_id)), row_id
-        return self.chunks.feed(pause + text)

@@ -53,6 +53,11 @@ class Call:
             return self._status(message)
         if type_of(message) != self.reply_type:
             return None
+        if (
+            isinstance(message, m.AgentPermissionResolved)
+            and message.payload.agent_id != self.request.agent_id
+        ):
+            return None  # Providers choose these ids, so two agents can have the same.
         return (self._failure(message) if self.check else None) or message
 
     def file_outcome(self, frame: FileBeginFrame | FileChunkFrame | FileEndFrame) -> Any:
@@ -67,7 +72,7 @@ class Call:
         if not isinstance(begin, FileBeginFrame) or begin.file.size != len(data):
             return ProtocolError("does not end a whole file", "", "FileEndFrame", self.key)
         file, cwd, path = begin.file, self.request.cwd, self.request.path or "."
-        content = m.FileContent(
+        content = m.FileContent.model_construct(
             path=path,
             kind="text"
             if file.encoding == "utf-8"

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
 from ssl import SSLContext
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, overload
 from uuid import uuid4
 
 from paseo_protocol import messages as m
@@ -23,12 +23,13 @@ from paseo_protocol.client.connection import Backoff, Connection
 from paseo_protocol.client.errors import Disconnected, RequestFailed
 from paseo_protocol.client.features import Daemon
 from paseo_protocol.client.handshake import Identity
-from paseo_protocol.client.providers import Catalogs
+from paseo_protocol.client.legacy import ADAPTED
+from paseo_protocol.client.providers import CatalogNews, Catalogs
 from paseo_protocol.client.streams import QUEUE_LIMIT, Observer, Subscription
 from paseo_protocol.client.subagents import SubagentTimelines, subagent_key
 from paseo_protocol.client.subscriptions import Subscriptions
 from paseo_protocol.client.terminal import Terminal
-from paseo_protocol.client.timeline import Timeline
+from paseo_protocol.client.timeline import EditTimeline, Timeline
 from paseo_protocol.client.timelines import Timelines
 from paseo_protocol.client.transport import Opener, open_websocket
 from paseo_protocol.wire import BinaryFrame, FileBeginFrame, FileChunkFrame, FileEndFrame, ProtocolError
@@ -107,6 +108,8 @@ class Client:
         `resend` lets it be sent again after a reconnect; a feature's name lets it where the daemon has that.
         Without `check`, a reply that reports an error is returned instead of raised.
         """
+        if isinstance(request, ADAPTED):  # What is sent for these depends on the connection's mode.
+            await self._connected(timeout)
         call, reply = self._start(request, timeout, resend, check)
         try:
             result: ReplyT = await reply
@@ -134,6 +137,28 @@ class Client:
     def observe(self, *, limit: int = QUEUE_LIMIT) -> Observer:
         return Observer(self._session, limit)
 
+    @overload
+    def timeline(
+        self,
+        agent_id: str,
+        subagent_id: str | None = None,
+        *,
+        history: int | None = 0,
+        events: Literal[False] = False,
+        limit: int = QUEUE_LIMIT,
+    ) -> EditTimeline: ...
+
+    @overload
+    def timeline(
+        self,
+        agent_id: str,
+        subagent_id: str | None = None,
+        *,
+        history: int | None = 0,
+        events: bool,
+        limit: int = QUEUE_LIMIT,
+    ) -> Timeline: ...
+
     def timeline(
         self,
         agent_id: str,
@@ -153,7 +178,7 @@ class Client:
             return agent.id if subagent_id is None else subagent_key(agent.id, subagent_id)
 
         source = self._timelines if subagent_id is None else self._subagents
-        return Timeline(
+        return (Timeline if events else EditTimeline)(
             source, find, history=history, events=events, limit=limit, timeout=self._session.timeout
         )
 
@@ -164,37 +189,43 @@ class Client:
         return Terminal(self._session, self._subscriptions, lambda _: request, limit)
 
     async def providers(self, cwd: str | None = None) -> list[m.ProviderSnapshotEntry]:
-        reply = await self.request(self._catalogs.request(cwd), resend=True)
-        if (entries := self._catalogs.entries(cwd, reply.payload)) is None:
-            raise ProtocolError(
-                "names a catalog that was never sent", "/message/payload/snapshotHash", reply.type
-            )
-        return entries
+        request = self._catalogs.request(cwd)
+        # The catalog that the first names can be replaced while its reply is on the way.
+        for attempt in (request, request.model_copy(update={"if_none_match": None})):
+            reply = await self.request(attempt, resend=True)
+            if (entries := self._catalogs.entries(cwd, reply.payload)) is not None:
+                return entries
+        raise ProtocolError(
+            "names a catalog that was never sent", "/message/payload/snapshotHash", reply.type
+        )
 
     async def watch_providers(self, cwd: str | None = None) -> AsyncIterator[list[m.ProviderSnapshotEntry]]:
         """The providers now, and after each change."""
-        async with self.events("providers_snapshot_update") as updates:
-            if updates.snapshot is None:
-                yield await self.providers(cwd)
-            async for message in updates:
-                if not isinstance(message, m.ProvidersSnapshotUpdate):
-                    yield await self.providers(cwd)
-                elif message.payload.cwd in (None, cwd):
-                    entries = (
-                        self._catalogs.entries(cwd, message.payload) if message.payload.cwd == cwd else None
-                    )
-                    yield await self.providers(cwd) if entries is None else entries
+        request = m.SessionEventsSetSubscriptionRequest(request_id="", events=["providers_snapshot_update"])
+        known = None
+        async with CatalogNews(self._session, self._subscriptions, lambda _: request, QUEUE_LIMIT) as news:
+            async for message in news:
+                entries = None
+                # The daemon spells a directory its own way, so a push about another may be about this one.
+                if isinstance(message, m.ProvidersSnapshotUpdate) and message.payload.cwd == cwd:
+                    entries = self._catalogs.entries(cwd, message.payload)
+                if entries is None:
+                    entries = await self.providers(cwd)
+                if entries != known:
+                    known = [*entries]
+                    yield entries
 
     async def download(self, cwd: str, path: str) -> bytes:
         request = m.FileExplorerRequest(request_id="", cwd=cwd, path=path, mode="file", accept_binary=True)
-        file = (await self.request(request, resend=True)).payload.file
-        if file is None or file.content is None:
+        reply = await self.request(request, resend=True)
+        if (file := reply.payload.file) is None or file.content is None:
             raise RequestFailed(request.type, "the daemon sent no content")
-        return (
-            base64.b64decode(file.content)
-            if file.encoding == "base64"
-            else file.content.encode(errors="replace")
-        )
+        if file.encoding != "base64":
+            return file.content.encode(errors="replace")
+        try:
+            return base64.b64decode(file.content, validate=True)
+        except ValueError:
+            raise ProtocolError("is not base64", "/message/payload/file/content", reply.type) from None
 
     async def upload(
         self, name: str, data: bytes, mime_type: str = "application/octet-stream"
@@ -204,8 +235,7 @@ class Client:
         request = m.FileUploadRequest(
             request_id="", file_name=name, mime_type=mime_type, size=len(data), modified_at=now
         )
-        if not self.is_connected:
-            await self.request(m.Ping(request_id=""), resend=True)
+        await self._connected(None)
         call, reply = self._start(request, None, resend=False, check=True)
         begin = m.FileBegin(
             mime=mime_type, size=len(data), encoding="binary", modified_at=now, file_name=name
@@ -213,15 +243,21 @@ class Client:
         chunks = (FileChunkFrame(call.key, data[n : n + CHUNK_SIZE]) for n in range(0, len(data), CHUNK_SIZE))
         try:
             for frame in chain([FileBeginFrame(call.key, begin)], chunks, [FileEndFrame(call.key)]):
-                if not reply.done():
-                    self._session.post(frame)
-                    await self._connection.flushed()
+                if reply.done():
+                    break
+                self._session.post(frame)
+                await self._connection.flushed()
             file: m.UploadedFileAttachment | None = (await reply).payload.file
         finally:
+            reply.cancel()
             self._session.forget(call)
         if file is None:
             raise RequestFailed(request.type, "the daemon kept no file")
         return file
+
+    async def _connected(self, timeout: float | None) -> None:
+        while not self.is_connected:
+            await self.request(m.Ping(request_id=""), timeout=timeout, resend=True)
 
     def _start(
         self, request: Any, timeout: float | None, resend: bool | str, check: bool

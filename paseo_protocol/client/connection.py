@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from ssl import SSLError
+from typing import NoReturn
 
 from paseo_protocol.client.address import Address
 from paseo_protocol.client.errors import ConnectFailed, Disconnected, PaseoError
@@ -65,6 +66,7 @@ class Connection:
         if self._task:
             raise RuntimeError("a client connects once; make another")
         self._ready: asyncio.Future[None] = self._loop.create_future()
+        self.session.is_started = True
         self._task = self._loop.create_task(self._run(), name="paseo connection")
         try:
             await asyncio.shield(self._ready)
@@ -75,10 +77,13 @@ class Connection:
 
     async def close(self) -> None:
         if self._task and not self._task.done():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.flushed(), 1)
-            self._task.cancel()
-            await asyncio.wait([self._task])
+            try:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(1):
+                        await self.flushed()
+            finally:
+                self._task.cancel()
+                await asyncio.gather(self._task, return_exceptions=True)  # It outlasts a cancellation.
         self.session.end(None)
 
     async def flushed(self) -> None:
@@ -141,30 +146,35 @@ class Connection:
             async with asyncio.timeout_at(deadline):
                 transport = await self._opener(self._address, identity.subprotocols)
         except OSError as error:
-            return ConnectFailed(f"cannot reach a daemon at {self._address}: {_cause(error)}")
+            cause = identity.hidden(_cause(error))
+            return ConnectFailed(f"cannot reach a daemon at {self._address}: {cause}")
         self._abandoned: asyncio.Future[Closed] = self._loop.create_future()
         self.session.opened()
-        reader = asyncio.create_task(self._read(transport, deadline))
-        tasks = [reader, asyncio.create_task(self._write(transport))]
+        tasks = [
+            asyncio.create_task(self._read(transport, deadline)),
+            asyncio.create_task(self._write(transport)),
+        ]
         try:
-            done, _ = await asyncio.wait([reader, self._abandoned], return_when=asyncio.FIRST_COMPLETED)
+            done, _ = await asyncio.wait([*tasks, self._abandoned], return_when=asyncio.FIRST_COMPLETED)
             closed = done.pop().result()
             if self.session.daemon is None:
                 return identity.refusal(
                     str(self._address), closed.code, closed.reason, self.session.rejection
                 )
-            self.session.closed(str(closed))
-            return Disconnected(str(closed))
+            self.session.closed(reason := identity.hidden(str(closed)))
+            return Disconnected(reason)
         finally:
             for task in tasks:
                 task.cancel()
             self.session.closed("the client was closed")
-            await asyncio.wait(tasks)
-            while not self._outbox.empty():
-                self._outbox.get_nowait()
-                self._outbox.task_done()
-            with suppress(Closed, OSError):
-                await transport.close()
+            try:
+                await asyncio.gather(*tasks, return_exceptions=True)
+            finally:
+                while not self._outbox.empty():
+                    self._outbox.get_nowait()
+                    self._outbox.task_done()
+                with suppress(Closed, OSError):
+                    await transport.close()
 
     async def _read(self, transport: Transport, deadline: float) -> Closed:
         receive = self.session.receive
@@ -183,7 +193,7 @@ class Connection:
         except OSError as error:
             return Closed(reason=_cause(error))
 
-    async def _write(self, transport: Transport) -> None:
+    async def _write(self, transport: Transport) -> NoReturn:
         while True:
             frame = await self._outbox.get()
             try:

@@ -52,12 +52,16 @@ class Identity:
         # COMPAT(bearerSubprotocol): added in v0.10.0, remove after 2027-03-28 once daemon floor >= v0.10.0.
         return [f"paseo.bearer.{self.password}"] if _HTTP_TOKEN.fullmatch(self.password or "") else []
 
+    def hidden(self, text: str) -> str:
+        """Another program's words, which may quote the password."""
+        return text.replace(self.password, "<hidden>") if self.password else text
+
     def refusal(self, daemon: str, code: int, reason: str, rejection: str | None) -> PaseoError:
         """For a close before `server_info`. `rejection` is the reason in `hello.rejected`, if that came."""
         if code == _BAD_VERSION or rejection == "incompatible_protocol":
             return IncompatibleProtocol(f"the daemon at {daemon} does not speak protocol {PROTOCOL_VERSION}")
         if code != _BAD_PASSWORD and rejection not in ("password_required", "incorrect_password"):
-            reason = reason.replace(self.password, "<hidden>") if self.password else reason
+            reason = self.hidden(reason)
             kind = Rejected if code == _BAD_HELLO or rejection else ConnectFailed
             return kind(
                 f"the daemon at {daemon} closed the connection: {rejection or reason or 'no reason'} ({code})"

@@ -4,15 +4,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from paseo_protocol import messages as m
+from paseo_protocol.base import Unknown
 from paseo_protocol.client.calls import Call
 from paseo_protocol.client.errors import Unsupported
 from paseo_protocol.client.features import Daemon, type_of
 from paseo_protocol.client.listeners import UPDATES, Listener, event_name, with_subscription_id
+from paseo_protocol.client.recasting import recast
 from paseo_protocol.client.session import Session
 from paseo_protocol.messages.tables import FEATURES
+from paseo_protocol.wire import ProtocolError
 
 # One name that the daemon does not know would fail the whole request.
 _OPT_IN_EVENTS: tuple[m.SessionEvent, ...] = (
@@ -23,6 +27,7 @@ _OPT_IN_EVENTS: tuple[m.SessionEvent, ...] = (
     "providers_snapshot_update",
 )
 _LISTS = (m.FetchAgentsRequest, m.FetchWorkspacesRequest, m.WorkspaceLabelListRequest)
+ADAPTED = (m.WorkspaceLabelListRequest, m.CheckoutDiffGetRequest)
 _SHARED_SETS = (m.AgentTimelineSetSubscriptionRequest, m.SessionEventsSetSubscriptionRequest)
 
 
@@ -43,8 +48,11 @@ class LegacyMode:
         self._listeners.append(listener)
         self._index()
         if isinstance(request, m.SubscribeTerminalsRequest):
-            self._awaiting_list[listener] = done
-            self._session.post(request.model_copy(update={"request_id": None}))
+            try:
+                self._session.post(request.model_copy(update={"request_id": None}))
+                self._awaiting_list[listener] = done
+            except (Unsupported, ProtocolError) as error:
+                done(error)
         elif isinstance(request, m.BrowserHostRegisterRequest):
             done(self._browser_host_refusal(request))
         elif sent := self._union(listener) if isinstance(request, _SHARED_SETS) else request:
@@ -57,13 +65,15 @@ class LegacyMode:
     def release(self, listener: Listener) -> None:
         self._listeners.remove(listener)
         self._index()
-        if message := self._unsubscribe(listener):
-            self._session.post(message)
+        with suppress(Unsupported, ValueError):  # Then the request that opened it was refused too.
+            if message := self._unsubscribe(listener):
+                self._session.post(message)
 
     def route(self, message: Any) -> Iterable[tuple[Listener, Any]]:
         if type(message) is m.AgentStream and type(message.payload.event) is m.TimelineEvent:
             return [(listener, message) for listener in self._by_agent.get(message.payload.agent_id, ())]
-        return list(self._route(message))
+        # What is unknown can carry a known type outside its envelope, and has no fields to match by.
+        return () if type(message) is Unknown else list(self._route(message))
 
     def adapt(self, call: Call) -> Call:
         """Two plain reads exist only as subscriptions here."""
@@ -77,10 +87,8 @@ class LegacyMode:
             if self._session.daemon is self._daemon:
                 self._session.post(m.UnsubscribeCheckoutDiffRequest(subscription_id=request.request_id))
             if not isinstance(outcome, Exception):
-                payload = outcome.payload.model_dump(exclude={"subscription_id"})
-                outcome = m.CheckoutDiffGetResponse(
-                    payload=m.CheckoutDiffGetResponsePayload.model_validate(payload)
-                )
+                payload = recast(m.CheckoutDiffGetResponsePayload, outcome.payload)
+                outcome = m.CheckoutDiffGetResponse(payload=payload)
             done(outcome)
 
         id = request.request_id
@@ -106,10 +114,7 @@ class LegacyMode:
         if isinstance(message, m.AgentStream) and isinstance(
             event := message.payload.event, m.AttentionRequiredEvent
         ):
-            facts = {
-                key: getattr(event, key) for key in ("reason", "timestamp", "should_notify", "notification")
-            }
-            payload = m.AgentAttentionRequiredPayload(agent_id=message.payload.agent_id, **facts)
+            payload = recast(m.AgentAttentionRequiredPayload, event, agent_id=message.payload.agent_id)
             yield from self._route(m.AgentAttentionRequired(payload=payload))
 
     def _index(self) -> None:

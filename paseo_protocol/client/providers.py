@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from paseo_protocol import messages as m
+from paseo_protocol.client.recasting import recast
+from paseo_protocol.client.streams import Subscription
 from paseo_protocol.wire import ProtocolError
 
 Snapshot = m.GetProvidersSnapshotResponsePayload | m.ProvidersSnapshotUpdatePayload
+_REMEMBERED = 32
+
+
+class CatalogNews(Subscription):
+    """It tells of each connection, also where no acknowledgement does: pushes may have been missed."""
+
+    def _opened(self, acknowledgement: object) -> None:
+        super()._opened(acknowledgement or "connected")
 
 
 class Catalogs:
-    """Remembers the last compact catalog of each directory."""
+    """Remembers the last compact catalog of the latest directories."""
 
     def __init__(self) -> None:
         self._known: dict[str | None, tuple[str, m.CompactProviderSnapshot]] = {}
@@ -34,22 +42,20 @@ class Catalogs:
             return None
         if snapshot.snapshot_hash is not None:
             self._known[cwd] = snapshot.snapshot_hash, compact
+            self._known = dict([*self._known.items()][-_REMEMBERED:])
         return [_expanded(entry, compact.thinking_sets, snapshot.fetched_at) for entry in compact.entries]
 
 
 def _expanded(
     entry: m.CompactProviderEntry, sets: list[m.ThinkingSet], times: dict[str, str] | None
 ) -> m.ProviderSnapshotEntry:
-    facts: dict[str, Any] = entry.__dict__ | {
-        "fetched_at": (times or {}).get(entry.provider, entry.fetched_at)
-    }
-    if entry.models is not None:
-        facts["models"] = [_model(model, entry.provider, sets) for model in entry.models]
-    return m.ProviderSnapshotEntry(**facts)
+    models = None if entry.models is None else [_model(each, entry.provider, sets) for each in entry.models]
+    fetched_at = (times or {}).get(entry.provider, entry.fetched_at)
+    return recast(m.ProviderSnapshotEntry, entry, models=models, fetched_at=fetched_at)
 
 
 def _model(model: m.CompactProviderModel, provider: str, sets: list[m.ThinkingSet]) -> m.ProviderModel:
-    facts = {name: value for name, value in model.__dict__.items() if name != "thinking_set"}
+    facts: dict[str, object] = {}
     if model.thinking_set is not None:
         if model.thinking_set >= len(sets):
             raise ProtocolError(
@@ -58,4 +64,4 @@ def _model(model: m.CompactProviderModel, provider: str, sets: list[m.ThinkingSe
         facts["thinking_options"] = sets[model.thinking_set].options
         if model.default_thinking_option_id is None:
             facts["default_thinking_option_id"] = sets[model.thinking_set].default_option_id
-    return m.ProviderModel(provider=provider, **facts)
+    return recast(m.ProviderModel, model, provider=provider, **facts)

@@ -63,6 +63,7 @@ class Session:
         self.daemon: Daemon | None = None
         """None between connections."""
         self.last_daemon: Daemon | None = None
+        self.is_started = False
         self.rejection: str | None = None
         self.parts: list[Part] = []
         self.observers: dict[Callable[[Any], None], Callable[[Exception | None], None]] = {}
@@ -105,9 +106,15 @@ class Session:
         for call in list(self._calls.values()):
             self._finish(call, self._ended)
 
-    def require_open(self) -> None:
+    def require_unended(self) -> None:
         if self._ended:
-            raise self._ended
+            raise self._ended.with_traceback(None)  # Or it would grow with each raise.
+
+    def require_open(self) -> None:
+        """There is a connection, or there will be one."""
+        self.require_unended()
+        if not self.is_started:
+            raise Disconnected("not connected yet; enter the client with `async with`")
 
     def start(self, call: Call) -> None:
         """Between connections the call waits for the next one, until its time is up."""
@@ -120,13 +127,13 @@ class Session:
             self._transmit(call, self.daemon)
 
     def forget(self, call: Call) -> None:
-        if self._calls.get(call.key) is call:
-            del self._calls[call.key]
+        self._finish(call, Disconnected("the request was cancelled", was_sent=call.was_sent))
 
     def post(self, message: Any) -> None:
         """Sends a message or a binary frame at once, or raises."""
         if self.daemon is None:
-            raise self._ended or Disconnected("not connected")
+            self.require_open()
+            raise Disconnected("not connected")
         if isinstance(message, BinaryFrame):
             self.host.write(encode_binary_frame(message))
             if isinstance(message, FileChunkFrame) and (call := self._calls.get(message.request_id)):
@@ -190,7 +197,7 @@ class Session:
     def _refuse(self, error: ProtocolError) -> None:
         if self.daemon is None:
             self.host.abandon(f"its handshake is invalid: {error}")
-        elif call := self._calls.get(error.request_id or ""):
+        elif (call := self._calls.get(error.request_id or "")) and call.is_out:
             self._finish(call, error)
         else:
             log.warning("Passed over an invalid frame: %s", error)

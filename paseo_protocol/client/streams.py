@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Generic, Self, TypeVar
 
-from paseo_protocol.client.errors import RequestTimeout, SlowConsumer
+from paseo_protocol.client.errors import Disconnected, RequestTimeout, SlowConsumer
 from paseo_protocol.client.features import Daemon
 from paseo_protocol.client.listeners import Listener
 from paseo_protocol.client.session import Session
@@ -90,7 +90,7 @@ class Observer(Stream[Any]):
         self._session = session
 
     async def _open(self) -> None:
-        self._session.require_open()
+        self._session.require_unended()
         self._session.observers[self._put] = self._end
 
     def _release(self) -> None:
@@ -128,8 +128,8 @@ class Subscription(Stream[Any]):
                 await self._settled.wait()
         except TimeoutError:
             raise RequestTimeout("a subscription", self._session.timeout, was_sent=True) from None
-        if self._error and not self._queue:
-            raise self._error
+        if self._is_over and not self._queue:
+            raise self._error or Disconnected("it was closed before the subscription opened")
 
     def _opened(self, acknowledgement: Any) -> None:
         self.snapshot = acknowledgement

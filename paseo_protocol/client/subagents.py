@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 from paseo_protocol import messages as m
+from paseo_protocol.client.recasting import recast
 from paseo_protocol.client.timelines import Timelines
 
 
@@ -35,23 +36,16 @@ class SubagentTimelines(Timelines):
         entries = [_entry(row, page.provider or "") for row in page.rows]
         # COMPAT(projectedSubagents): added in v0.9.0, remove after 2027-03-22 once daemon floor >= v0.9.0.
         if page.projection is None:
-            ends = [m.TimelineCursor(epoch=page.epoch, seq=row.seq) for row in page.rows[:1] + page.rows[-1:]]
+            ends = [
+                m.TimelineCursor.model_construct(epoch=page.epoch, seq=row.seq)
+                for row in page.rows[:1] + page.rows[-1:]
+            ]
             start, end = (ends[0], ends[1]) if ends else (None, None)
         else:
             start, end = page.start_cursor or None, page.end_cursor or None
-        same = (
-            "direction",
-            "epoch",
-            "reset",
-            "stale_cursor",
-            "gap",
-            "window",
-            "has_older",
-            "has_newer",
-            "error",
-        )
-        payload = m.FetchAgentTimelineResponsePayload(
-            **{name: getattr(page, name) for name in same},
+        payload = recast(
+            m.FetchAgentTimelineResponsePayload,
+            page,
             request_id=request.request_id,
             agent_id=request.agent_id,
             agent=None,
@@ -63,10 +57,10 @@ class SubagentTimelines(Timelines):
         return m.FetchAgentTimelineResponse(payload=payload)
 
     def deliver(self, message: Any) -> None:
-        if isinstance(row := message.payload, m.SubagentTimelineAppend):
-            payload = m.AgentStreamPayload(
+        if isinstance(row := getattr(message, "payload", None), m.SubagentTimelineAppend):
+            payload = m.AgentStreamPayload.model_construct(
                 agent_id=subagent_key(row.parent_agent_id, row.subagent_id),
-                event=m.TimelineEvent(provider=row.provider, item=row.item),
+                event=recast(m.TimelineEvent, row),
                 timestamp=row.timestamp,
                 seq=row.seq,
                 epoch=row.epoch,
@@ -76,7 +70,7 @@ class SubagentTimelines(Timelines):
 
 def _entry(row: m.SubagentTimelineRow, provider: str) -> m.TimelineEntry:
     # COMPAT(projectedSubagents): added in v0.9.0, remove after 2027-03-22 once daemon floor >= v0.9.0.
-    return m.TimelineEntry(
+    return m.TimelineEntry.model_construct(
         provider=provider,
         item=row.item,
         timestamp=row.timestamp,

@@ -14,7 +14,6 @@ from paseo_protocol.client.listeners import UPDATES, Listener
 from paseo_protocol.client.owned import OwnedMode
 from paseo_protocol.client.session import Session
 from paseo_protocol.wire import (
-    ProtocolError,
     TerminalOutputFrame,
     TerminalRestoreFrame,
     TerminalSnapshotFrame,
@@ -90,7 +89,7 @@ class Subscriptions:
                     f"{type_of(request)} opens no subscription; those that do: {', '.join(UPDATES)}"
                 )
             mode.open(listener, request, partial(self._opened, listener, mode))
-        except (TypeError, ProtocolError) as error:
+        except Exception as error:  # `ask` is the caller's code, and must not cost others the connection.
             self.release(listener, error)
 
     def _opened(self, listener: Listener, mode: OwnedMode | LegacyMode, outcome: Any) -> None:

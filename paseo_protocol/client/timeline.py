@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from paseo_protocol.client.errors import Disconnected, RequestFailed, RequestTimeout
 from paseo_protocol.client.streams import Stream
@@ -38,8 +38,8 @@ class Timeline(Stream[Edit | AgentStreamPayload]):
         limit: int,
         timeout: float,
     ) -> None:
-        # Edits stop at half the queue, which leaves room for events.
-        super().__init__(limit * 2)
+        super().__init__(limit)
+        self._room = limit
         self._timelines = timelines
         self._find = find
         self._history = history
@@ -113,7 +113,8 @@ class Timeline(Stream[Edit | AgentStreamPayload]):
             if self._told is None:
                 self._queue.extend(effect.edits)
                 self._news.set()
-                if len(self._queue) * 2 >= self._limit:
+                self._leave_room_for_events()
+                if len(self._queue) >= self._room:
                     self._told = list(self.rows)
             else:
                 self._cleared = next((e for e in effect.edits if type(e) is Cleared), self._cleared)
@@ -131,7 +132,12 @@ class Timeline(Stream[Edit | AgentStreamPayload]):
                 self._queue.append(self._cleared)
                 told, self._cleared = [], None
             self._queue.extend(_difference(told, self.rows))
+            self._leave_room_for_events()
         return bool(self._queue)
+
+    def _leave_room_for_events(self) -> None:
+        """A long history comes at once, and does not make its reader a slow one."""
+        self._limit = len(self._queue) + self._room
 
     def _end(self, error: Exception | None) -> None:
         super()._end(error)
@@ -145,6 +151,8 @@ class Timeline(Stream[Edit | AgentStreamPayload]):
         return self._timelines.sync.is_current(self._key)
 
     def _require_open(self) -> None:
+        if not self._is_entered:
+            raise RuntimeError("enter the timeline with `async with` first")
         if self._is_over:
             raise self._error or Disconnected("the timeline is closed")
 
@@ -164,6 +172,15 @@ class Timeline(Stream[Edit | AgentStreamPayload]):
             if self._failure:
                 raise RequestFailed("fetch_agent_timeline_request", self._failure.reason) from None
             raise RequestTimeout("fetch_agent_timeline_request", self._timeout, was_sent=True) from None
+
+
+class EditTimeline(Timeline):
+    """One that was not asked for events."""
+
+    if TYPE_CHECKING:
+
+        async def __anext__(self) -> Edit: ...
+        def pending(self) -> Iterator[Edit]: ...
 
 
 def _difference(old: list[Row], new: Sequence[Row]) -> Iterator[Edit]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from paseo_protocol import messages as m
@@ -14,7 +15,7 @@ from paseo_protocol.client.features import Daemon
 from paseo_protocol.client.listeners import Listener
 from paseo_protocol.client.session import Session
 from paseo_protocol.client.subscriptions import Subscriptions
-from paseo_protocol.timeline import Effect, Send, Sync, WakeAt
+from paseo_protocol.timeline import Effect, Failed, Send, Sync, WakeAt
 
 _GONE = re.compile(r"not found|unknown (sub)?agent", re.IGNORECASE)
 
@@ -83,6 +84,9 @@ class Timelines:
             elif type(effect) is WakeAt:
                 self._wakes.add(effect.time)
                 self._session.host.wake_at(effect.time)
+            elif type(effect) is Failed and effect.agent_id is None:
+                for watcher in chain(*self._watchers.values()):
+                    watcher.report(effect)
             else:
                 for watcher in self._watchers.get(effect.agent_id or "", ()):  # type: ignore[union-attr]
                     watcher.report(effect)

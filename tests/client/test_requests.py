@@ -220,3 +220,28 @@ async def test_an_upload_goes_in_chunks():
         daemon.on_binary(take)
         assert (await client.upload("f", data)).path == "/u"
     assert (len(chunks), b"".join(chunks)) == (3, data)
+
+
+@pytest.mark.parametrize("release", ERAS)
+async def test_watching_providers_sees_a_change_in_an_absence_and_under_the_daemons_own_spelling(release):
+    async with connected(release) as (daemon, client):
+        catalogs = client.watch_providers("/work/")
+        assert len(await anext(catalogs)) == 4
+        daemon.disconnect()
+        daemon.providers = daemon.providers[:2]
+        assert len(await anext(catalogs)) == 2
+        daemon.providers = daemon.providers[:1]
+        push = m.ProvidersSnapshotUpdatePayload(cwd="/work", entries=daemon.providers, generated_at="then")
+        daemon.announce(m.ProvidersSnapshotUpdate(payload=push))
+        assert len(await anext(catalogs)) == 1
+        await catalogs.aclose()
+
+
+async def test_a_catalog_that_changes_while_not_modified_is_on_its_way_is_fetched_again():
+    async with connected() as (daemon, client):
+        await client.providers()
+        daemon.delay(0.1, m.GetProvidersSnapshotResponse)
+        slow = asyncio.create_task(client.providers())
+        await until(lambda: len(sent(daemon, m.GetProvidersSnapshotRequest)) == 2)
+        daemon.providers = daemon.providers[:1]
+        assert await client.providers() == await slow

@@ -8,6 +8,7 @@ from support import ROOT
 from paseo_protocol import messages as m
 from paseo_protocol.base import Unknown
 from paseo_protocol.client import RequestFailed
+from paseo_protocol.standin import RequestError
 from paseo_protocol.timeline import Cleared, RowStore, apply_edits
 
 
@@ -191,3 +192,71 @@ async def test_events_come_between_the_edits_and_closing_unsubscribes(release):
 async def test_a_short_soak():
     soak = runpy.run_path(str(ROOT / "tools/soak.py"))["soak"]
     assert await soak(OWNED, rows=2000, disconnects=20) == []
+
+
+@pytest.mark.parametrize("release", [SELECTIVE, OWNED])
+async def test_five_thousand_missed_rows_pass_a_socket_that_closes_on_a_mebibyte(release, monkeypatch):
+    monkeypatch.setattr("paseo_protocol.client.transport.MAX_FRAME_SIZE", 2**20)
+    async with connected(release) as (daemon, client):
+        agent = daemon.add_agent()
+        async with client.timeline(agent.id) as timeline:
+            for n in range(5000):
+                agent.store.append(text("x" * 300, f"m{n}"), "then")
+            daemon.sockets[0].send_raw(" " * 2**21)  # The socket closes with 1009.
+            await until(lambda: len(timeline.rows) == 5000)
+            await round_trip(client)
+            assert [row.item.message_id for row in timeline.rows] == [f"m{n}" for n in range(5000)]
+        assert [request.limit for request in sent(daemon, m.FetchAgentTimelineRequest)] == [40] * 126
+        assert len(sent(daemon, m.Hello)) == 2
+
+
+async def test_an_echo_before_the_response_is_one_row_and_the_same_text_under_another_id_a_second():
+    async with connected() as (daemon, client):
+        agent = daemon.add_agent()
+        async with client.timeline(agent.id) as timeline:
+            for id in ("m1", "m2"):
+                await client.request(
+                    m.SendAgentMessageRequest(request_id="", agent_id=agent.id, text="hi", message_id=id)
+                )
+                assert id in [getattr(row.item, "client_message_id", None) for row in timeline.rows]
+                await client.agents.wait(agent.id)
+            await timeline.refresh()
+            prompts = [row.item for row in timeline.rows if isinstance(row.item, m.UserMessageItem)]
+            assert [prompt.client_message_id for prompt in prompts] == ["m1", "m2"]
+
+
+async def test_a_catch_up_that_fails_is_tried_again():
+    def fail_once(*_):
+        daemon.handle(m.FetchAgentTimelineRequest, usual)
+        raise RequestError("busy")
+
+    async with connected() as (daemon, client):
+        agent, usual = daemon.add_agent(), daemon.handlers[m.FetchAgentTimelineRequest]
+        async with client.timeline(agent.id) as timeline:
+            daemon.handle(m.FetchAgentTimelineRequest, fail_once)
+            daemon.drop(lambda message: is_row(4)(message) or is_row(5)(message), times=2)
+            for word in "123456":
+                agent.emit(text(word, word))
+            assert [(await anext(timeline)).row.item.text for _ in range(6)] == list("123456")
+            assert len(sent(daemon, m.FetchAgentTimelineRequest)) == 3
+
+
+async def test_a_history_longer_than_the_queue_leaves_room_for_events():
+    async with connected() as (daemon, client):
+        agent = daemon.add_agent()
+        for n in range(30):
+            agent.emit(text("t", f"m{n}"))
+        async with client.timeline(agent.id, events=True, limit=8) as timeline:
+            agent.prompt("sleep 9")
+            await round_trip(client)
+            assert isinstance([await anext(timeline) for _ in range(31)][-1].event, m.TurnStartedEvent)
+
+
+async def test_a_refused_subscription_is_named_when_the_time_is_up():
+    def refuse(*_):
+        raise RequestError("not allowed", "access_denied")
+
+    async with connected(timeout=0.2) as (daemon, client):
+        daemon.handle(m.AgentTimelineSetSubscriptionRequest, refuse)
+        with pytest.raises(RequestFailed, match="access_denied"):
+            await client.timeline(daemon.add_agent().id).__aenter__()
