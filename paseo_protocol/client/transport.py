@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
-from ssl import SSLContext, create_default_context
+from ssl import SSLCertVerificationError, SSLContext, create_default_context
 from typing import Any, Protocol
 
 from websockets.asyncio.client import ClientConnection, connect
@@ -106,6 +106,8 @@ async def dial(
         )
     except InvalidStatus as error:
         raise HttpRefusal(error.response.status_code) from None
+    except SSLCertVerificationError:  # It is a ValueError too.
+        raise
     except (WebSocketException, EOFError, ValueError):  # Their texts can quote the subprotocol.
         raise OSError("it did not answer as a WebSocket server") from None
 
