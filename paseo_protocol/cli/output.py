@@ -40,6 +40,7 @@ def run(program: str, command: Callable[[], object]) -> None:
             command()
         finally:
             sys.stdout.flush()
+            gc.freeze()  # Or Python would search all of them for garbage on its way out.
     except InputError as error:
         tell(f"{program}: {error}")
         sys.exit(COULD_NOT_RUN)

@@ -47,7 +47,8 @@ def _unmodelled(fragment: Fragment) -> Iterator[Impurity]:
 
 
 def _plain_union(fragment: Fragment) -> Iterator[Impurity]:
-    if "discriminator" in fragment or len(fragment.get("anyOf") or fragment.get("oneOf") or ()) < 2:
+    branches = fragment.get("anyOf") or fragment.get("oneOf") or ()
+    if "discriminator" in fragment or len(branches) - branches.count({"type": "null"}) < 2:
         return
     union = Schema.of(fragment).shape
     if isinstance(union, Union) and union.discriminator is None:

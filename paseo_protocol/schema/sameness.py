@@ -10,7 +10,7 @@ from paseo_protocol.schema.documents import Fragment
 from paseo_protocol.schema.fingerprints import Fingerprints, use_label
 from paseo_protocol.schema.keywords import walk
 from paseo_protocol.schema.model import Schema
-from paseo_protocol.schema.shapes import Object, Shape, Union
+from paseo_protocol.schema.shapes import Array, Constants, Object, Shape, Union
 
 
 class Sameness:
@@ -40,8 +40,12 @@ class Sameness:
             return (
                 _keys(one) == _keys(other)
                 and all(self.of(field.schema, other.fields[key].schema) for key, field in one.fields.items())
-                and self.of(one.rest, other.rest)
+                and (one.other_keys == other.other_keys == "ignored" or self.of(one.rest, other.rest))
             )
+        if isinstance(one, Array) and isinstance(other, Array) and _is_list(one) and _is_list(other):
+            return _limits(one) == _limits(other) and self.of(one.items, other.items)
+        if (ours := _or_null(one)) and (theirs := _or_null(other)):
+            return self.of(ours, theirs)
         if isinstance(one, Union) != isinstance(other, Union):
             return False if isinstance(one, Object) or isinstance(other, Object) else None
         if isinstance(one, Union) and isinstance(other, Union) and one.tag and one.tag == other.tag:
@@ -71,6 +75,23 @@ class Sameness:
 
 def _is_record(shape: Object) -> bool:
     return not (shape.conditions or shape.keyed or shape.key_names)
+
+
+def _is_list(shape: Array) -> bool:
+    return not (shape.conditions or shape.prefix)
+
+
+def _limits(shape: Array) -> object:
+    return shape.min_items, shape.max_items, shape.unique
+
+
+def _or_null(shape: Shape) -> Schema | None:
+    """The object of `anyOf: [object, null]`, as Zod writes a nullable one."""
+    if isinstance(shape, Union) and len(shape.branches) == 2 and not (shape.exclusive or shape.conditions):
+        held, null = shape.branches
+        if null.sites == [{"type": "null"}] and isinstance(held.shape, Object):
+            return held if isinstance(null.shape, Constants) and null.shape.values else None
+    return None
 
 
 def _keys(shape: Object) -> object:

@@ -1,5 +1,5 @@
 import pytest
-from support import obj, schema, tagged, union
+from support import NULL, obj, schema, tagged, union
 
 from paseo_protocol.schema.fingerprints import Fingerprints
 from paseo_protocol.schema.sameness import Sameness
@@ -27,6 +27,10 @@ def tree(leaf):
         (obj({"a": TEXT}), obj({"a": TEXT | {"default": "x"}}), False),
         (union(tagged("a"), tagged("b")), union(tagged("b"), tagged("a")), True),
         (union(tagged("a"), tagged("b")), union(tagged("a"), tagged("c")), False),
+        ({"type": "array", "items": TEXT}, {"items": TEXT, "type": "array"}, True),
+        ({"type": "array", "items": TEXT}, {"type": "array", "items": TEXT, "minItems": 1}, False),
+        ({"anyOf": [obj(a=TEXT), NULL]}, {"anyOf": [obj(a=TEXT) | {"title": "A"}, NULL]}, True),
+        ({"anyOf": [obj(a=TEXT), NULL]}, {"anyOf": [obj(b=TEXT), NULL]}, False),
         (tree(TEXT), tree(TEXT), True),
         (tree(TEXT), tree({"type": "null"}), False),
     ],
