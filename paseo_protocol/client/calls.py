@@ -33,6 +33,7 @@ class Call:
     is_out: bool = False
     was_sent: bool = False
     download: list[FileBeginFrame | FileChunkFrame] = field(default_factory=list)
+    bytes_due: float = 0
 
     def __post_init__(self) -> None:
         self.type = type_of(self.request)
@@ -66,6 +67,11 @@ class Call:
             return None
         if not isinstance(frame, FileEndFrame):
             self.download.append(frame)
+            self.bytes_due = (
+                frame.file.size if isinstance(frame, FileBeginFrame) else self.bytes_due - len(frame.data)
+            )
+            if self.bytes_due < 0:
+                return ProtocolError("goes past the file's size", "", "FileChunkFrame", self.key)
             return None
         data = b"".join(chunk.data for chunk in self.download if isinstance(chunk, FileChunkFrame))
         begin = self.download[0] if self.download else None

@@ -10,6 +10,6 @@ ModelT = TypeVar("ModelT", bound=Model)
 
 
 def recast(kind: type[ModelT], source: Model, /, **changes: Any) -> ModelT:
-    """The fields that both have, and the changes. Validating again would refuse what a newer daemon added."""
+    """The fields that both have, and the changes. They were validated when they arrived."""
     shared = {name: value for name, value in vars(source).items() if name in kind.model_fields}
     return kind.model_construct(**shared | changes)

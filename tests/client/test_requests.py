@@ -191,14 +191,15 @@ async def test_providers_are_the_same_however_they_are_sent(release):
         await catalogs.aclose()
 
 
-@pytest.mark.parametrize("missing", [0, 1])
+@pytest.mark.parametrize("missing", [0, 1, -1])
 async def test_a_download_is_whole_or_fails(missing):
     def serve_file(request, socket):
         begin = m.FileBegin(mime="a/b", size=4 + missing, encoding="binary", modified_at="then")
         socket.send_binary(FileBeginFrame(request.request_id, begin))
         for chunk in (b"\xff\x00", b"ab"):
             socket.send_binary(FileChunkFrame(request.request_id, chunk))
-        socket.send_binary(FileEndFrame(request.request_id))
+        if missing >= 0:  # One that is too long fails with no end in sight.
+            socket.send_binary(FileEndFrame(request.request_id))
 
     async with connected() as (daemon, client):
         daemon.handle(m.FileExplorerRequest, serve_file)
