@@ -35,19 +35,21 @@ def tenfold(file: Path, folder: Path) -> Path:
     whole: dict[str, Any] = json.loads(text)
     for copy in range(1, 10):
         renamed = re.sub(r'("#/\$defs/|"const": ")', rf"\1copy{copy}.", text)
-        for name, schema in json.loads(renamed).items():
-            if name in ROOTS:
-                session_messages(whole[name]).extend(session_messages(schema))
-            else:
-                whole[f"copy{copy}.{name}"] = schema
+        whole |= {f"copy{copy}.{name}": schema for name, schema in json.loads(renamed).items()}
+        for root in ROOTS:
+            session_messages(whole, root).extend(session_messages(whole, f"copy{copy}.{root}"))
+            del whole[f"copy{copy}.{root}"]
     larger = folder / file.name
     larger.write_text(json.dumps({"$defs": whole}))
     return larger
 
 
-def session_messages(root: dict[str, Any]) -> list[Any]:
-    envelope = next(branch for branch in root["oneOf"] if "message" in branch["properties"])
-    return envelope["properties"]["message"]["oneOf"]
+def session_messages(definitions: dict[str, Any], root: str) -> list[Any]:
+    def resolved(schema: dict[str, Any]) -> dict[str, Any]:
+        return definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+
+    frames = (resolved(branch)["properties"] for branch in definitions[root]["oneOf"])
+    return resolved(next(fields["message"] for fields in frames if "message" in fields))["oneOf"]
 
 
 def rows(old: Path, new: Path, peer: str | None) -> Iterator[Row]:

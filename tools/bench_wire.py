@@ -6,6 +6,8 @@ The stream frame is a recorded one. The page and the snapshot are made up, in th
 from __future__ import annotations
 
 import json
+import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +19,7 @@ from benchmarking import ROUNDS, Row, duration, process_usage, ratio, report
 import paseo_protocol
 
 RECORDING = Path(__file__).parents[1] / "compat/golden/0.5.0-beta.4/timeline.jsonl"
+ZOD_PROJECT = Path(__file__).resolve().parents[1] / "tests/zod/project"
 AGENT = "d82d7439-bb93-486d-8cb5-ef6895af129e"
 EPOCH = "e9b9f799-a9eb-491d-bf65-d71085983dfa"
 NOW = "2026-12-25T16:42:14.108Z"
@@ -115,13 +118,24 @@ def rows() -> Iterator[Row]:
         generation = process_usage([sys.executable, "-m", "paseo_protocol.codegen", "--output", folder])
     yield Row("generation, CPU", generation.seconds, 20, "s")
 
-    for name, text, target in (
-        ("stream frame", frame, 1.0),
-        ("40-entry page", timeline_page(), 1.3),
-        ("provider snapshot", provider_snapshot(), 2.3),
-    ):
+    cases = [("stream frame", frame, 1.0), ("40-entry page", timeline_page(), 1.3)]
+    cases.append(("provider snapshot", provider_snapshot(), 2.3))
+    for (name, text, target), peer in zip(cases, with_zod([text for _, text, _ in cases]), strict=True):
         decode = partial(paseo_protocol.decode_daemon_frame, text)
-        yield ratio(f"{name}, {len(text):,} B / json.loads", decode, partial(json.loads, text), target)
+        row = ratio(f"{name}, {len(text):,} B / json.loads", decode, partial(json.loads, text), target)
+        yield row._replace(detail=f"{row.detail}; Node with Zod: {peer}")
+
+
+def with_zod(frames: list[str]) -> list[str]:
+    """How long `JSON.parse` and Zod take for each frame."""
+    if not (shutil.which("node") and (ZOD_PROJECT / "node_modules").is_dir()):
+        return ["not installed"] * len(frames)
+    schema = json.loads(subprocess.check_output(["paseo-compat", "export"]))
+    with tempfile.NamedTemporaryFile("w") as job:
+        json.dump({"zod": str(ZOD_PROJECT / "package.json"), "schema": schema, "frames": frames}, job)
+        job.flush()
+        seconds = subprocess.check_output(["node", Path(__file__).with_name("bench_zod.mjs"), job.name])
+    return list(map(duration, json.loads(seconds)))
 
 
 if __name__ == "__main__":

@@ -2,9 +2,19 @@
 
 from paseo_protocol.standin.agents import Agent, Turn
 from paseo_protocol.standin.daemon import StandIn
+from paseo_protocol.standin.edition import downgrade
 from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.scripts import default_script
 from paseo_protocol.standin.sockets import Socket
 from paseo_protocol.standin.subscriptions import Subscription
 
-__all__ = ["Agent", "RequestError", "Socket", "StandIn", "Subscription", "Turn", "default_script"]
+__all__ = [
+    "Agent",
+    "RequestError",
+    "Socket",
+    "StandIn",
+    "Subscription",
+    "Turn",
+    "default_script",
+    "downgrade",
+]

@@ -7,13 +7,13 @@ nearest optional field or array item. Each schema is compiled to a function once
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import TypeAlias
 
 from paseo_protocol.files import shipped
+from paseo_protocol.schema import downgrade as downgrading
 from paseo_protocol.schema.annotations import ABSENT, Sender
-from paseo_protocol.schema.downgrade import downgrade
 from paseo_protocol.schema.loader import load_bundle
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.releases import Releases
@@ -33,6 +33,11 @@ def _releases() -> Releases:
 @cache
 def edition_of(release: str | None) -> Edition:
     return Edition(_releases().versions[-1] if release is None else parse_release(release))
+
+
+def downgrade(frame: Json, capabilities: Collection[str], release: str = "next") -> Json:
+    """A daemon's frame as that release must send it to a client with these capabilities, or None (C3.4)."""
+    return edition_of(release).as_sent(frame, frozenset(capabilities))
 
 
 class Edition:
@@ -60,7 +65,7 @@ class Edition:
 
     def as_sent(self, frame: Json, capabilities: frozenset[str]) -> Json:
         known = self.project("daemon", frame)
-        return known and downgrade(self.view, known, capabilities)
+        return known and downgrading.downgrade(self.view, known, capabilities)
 
 
 def _project(schema: Schema, value: Json) -> Json:

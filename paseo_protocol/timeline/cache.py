@@ -16,6 +16,8 @@ from paseo_protocol.timeline.rows import Row
 from paseo_protocol.wire import ProtocolError
 from paseo_protocol.wire.text import read, write
 
+__all__ = ["Cached", "ReplicaCache"]
+
 SIZE_LIMIT = 2**20
 ROW_LIMIT = 50
 

@@ -4,6 +4,7 @@ import pytest
 
 from paseo_protocol import messages as m
 from paseo_protocol.messages.tables import FEATURES
+from paseo_protocol.standin import downgrade
 from paseo_protocol.versions import Version
 
 ERAS = ("0.1.65-beta.3", "0.1.102", "0.2.5", "0.4.0", "0.5.0-beta.4", "0.8.0", "0.9.0", "latest")
@@ -197,3 +198,10 @@ def test_workspaces(join):
     assert (
         app.ask("create_agent_request", config=CONFIG, workspaceId="other")["status"] == "agent_create_failed"
     )
+
+
+def test_downgrade_gives_the_older_shape_or_nothing():
+    ids = {"agentId": "a", "epoch": "e"}
+    frame = {"type": "session", "message": {"type": "agent.timeline.replacement", "payload": ids}}
+    assert downgrade(frame, ["timeline_replacement_invalidation"]) == frame
+    assert downgrade(frame, []) is downgrade(frame, ["timeline_replacement_invalidation"], "0.4.0") is None

@@ -1,0 +1,89 @@
+"""The guides are run as they are written.
+
+A block with a title is a file, a `diff` is applied, and in a `console` each `$` line is run. The lines after
+it, up to any "...", must start lines of its output, in order. It must succeed, unless one starts "Failed".
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, git
+
+from paseo_protocol.standin import StandIn
+
+BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.M | re.S)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def follow(page, folder):
+    variables = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PYTHONPATH": str(folder),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        **{f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
+    }
+    ran = 0
+    for language, title, text in BLOCK.findall(page.read_text("utf-8")):
+        if title:
+            (folder / title).parent.mkdir(exist_ok=True)
+            (folder / title).write_text(text)
+        elif language == "diff":
+            subprocess.run(["git", "apply"], cwd=folder, input=text.encode(), check=True)
+        for command, *shown in map(
+            str.splitlines, re.split(r"^\$ ", text, flags=re.M)[1:] * (language == "console")
+        ):
+            done = subprocess.run(
+                command, shell=True, cwd=folder, env=variables, capture_output=True, text=True
+            )
+            printed = iter(done.stdout.splitlines())
+            for line in shown:
+                start = line.partition("...")[0]
+                assert not start or any(found.startswith(start) for found in printed), (line, done)
+            assert done.returncode == any(line.startswith("Failed") for line in shown), done
+            ran += 1
+    assert ran
+
+
+def test_adding_an_rpc(tmp_path):
+    for name in ("codegen", "compat", "paseo_protocol", "schemas"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    for command in ("init", "add .", "commit -m Start"):
+        git(tmp_path, *command.split())
+    follow(ROOT / "docs/guides/add-an-rpc.md", tmp_path)
+
+
+@pytest.mark.parametrize("guide", ["your-own-protocol.md", "write-a-bot.md"])
+def test_a_guide_that_starts_in_an_empty_folder(guide, tmp_path):
+    follow(ROOT / "docs/guides" / guide, tmp_path)
+
+
+def test_the_readmes_finding_is_real():
+    follow(ROOT / "README.md", ROOT)
+
+
+def test_the_readmes_client_example():
+    (example,) = (
+        text for language, _, text in BLOCK.findall(PAGES[0].read_text("utf-8")) if language == "python"
+    )
+    with StandIn() as daemon:
+        program = example.replace("localhost:6767", daemon.address)
+        assert subprocess.check_output([sys.executable, "-c", program], text=True).startswith("You said: ")
+
+
+def test_every_link_leads_somewhere_and_every_page_is_linked():
+    linked = set()
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", page.read_text("utf-8")):
+            file = (page.parent / target).resolve() if target else page
+            headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
+            assert anchor in ("", *(re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings)), (
+                page
+            )
+            linked.add(file)
+    assert set(PAGES[1:]) <= linked

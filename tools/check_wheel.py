@@ -1,0 +1,147 @@
+"""Install the package in a clean environment, and use all of it away from the checkout.
+
+Usage: check_wheel.py [--git]
+It installs a wheel of the working tree, or with --git the last commit, by a local git URL.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TOOLKIT = {
+    "datamodel_code_generator",
+    "jinja2",
+    "jsonschema",
+    "libcst",
+    "referencing",
+    "starlette",
+    "tree_sitter",
+    "typer",
+}
+IMPORTS = """
+import sys, paseo_protocol, paseo_protocol.client, paseo_protocol.timeline
+paseo_protocol.decode_daemon_frame('{"type": "pong"}')
+print(*sys.modules)
+"""
+TYPED = """
+from paseo_protocol.client import Client
+from paseo_protocol.messages import Ping
+
+async def ask(client: Client) -> None:
+    reveal_type(await client.request(Ping(request_id="")))
+"""
+FIXTURE = """
+import pytest
+
+@pytest.mark.paseo_daemon("0.1.102", "latest")
+def test_it_serves(paseo_daemon):
+    assert paseo_daemon.add_agent().id in paseo_daemon.agents
+"""
+
+
+class Installation:
+    def __init__(self, folder):
+        self.home = folder / "home"
+        self.home.mkdir()
+        self.bin = folder / "environment" / "bin"
+        self.variables = {
+            key: value for key, value in os.environ.items() if not key.startswith(("PYTHON", "PASEO"))
+        }
+        subprocess.run([sys.executable, "-m", "venv", self.bin.parent], check=True)
+
+    def run(self, program, *arguments, says=""):
+        command = [self.bin / program, *arguments]
+        done = subprocess.run(command, cwd=self.home, env=self.variables, capture_output=True, text=True)
+        if done.returncode or says not in done.stdout:
+            sys.exit(f"{program} {' '.join(map(str, arguments))} failed:\n{done.stdout[-2000:]}{done.stderr}")
+        print(
+            "ok", program, *[word for word in map(str, arguments[:2]) if "\n" not in word and "/" not in word]
+        )
+        return done.stdout
+
+    def write(self, name, text):
+        (self.home / name).write_text(text)
+
+
+def use_the_toolkit(installed):
+    installed.write("wire.json", installed.run("paseo-compat", "export", says='"AgentSnapshot"'))
+    installed.run("paseo-compat", "diff", "0.3.1", "0.4.0", says="Passed")
+    installed.run("paseo-compat", "replay", ROOT / "compat/golden/0.4.0", says="Passed")
+    installed.write(
+        "order.json", json.dumps({"type": "object", "properties": {"orderId": {"type": "string"}}})
+    )
+    installed.write("shim.ts", "// COMPAT(old): added in v1.0.0, remove after 2999-01-01\n")
+    installed.write(
+        "paseo-compat.toml", 'schemas = "order.json"\ngenerated = "shop"\nsources = ["shim.ts"]\n'
+    )
+    installed.run("python", "-m", "paseo_protocol.codegen")
+    installed.run("python", "-c", "import shop; print(shop.Root(order_id='1').model_dump())", says="orderId")
+    installed.run("paseo-compat", "check", says="ok      generated code")
+    installed.run("paseo-compat", "scan", says="shim.ts:1")
+    zod = ROOT / "tests/zod/project"
+    if shutil.which("node") and (zod / "node_modules").is_dir():
+        copy = shutil.copytree(zod, installed.home / "zod", symlinks=True)
+        exports = ["--app", "InboundSchema", "--daemon", "OutboundSchema"]
+        installed.run(
+            "paseo-compat", "import-zod", copy / "packages/wire/src/messages.ts", *exports, says="busy"
+        )
+    else:
+        print("skipped import-zod: Node.js, or the packages of tests/zod/project, are not installed")
+
+
+def use_the_runtime(installed):
+    loaded = TOOLKIT.intersection(installed.run("python", "-c", IMPORTS).split())
+    if loaded:
+        sys.exit(f"the runtime imports {', '.join(sorted(loaded))}")
+    command = [installed.bin / "paseo-compat", "daemon", "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(
+        command, cwd=installed.home, env=installed.variables, stdout=subprocess.PIPE, text=True
+    ) as daemon:
+        try:
+            host = daemon.stdout.readline().strip() or sys.exit("the daemon did not start")
+            installed.run("paseoctl", "run", "--host", host, "--provider", "claude", "hi", says="completed")
+        finally:
+            daemon.terminate()
+    installed.write("typed.py", TYPED)
+    mypy = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--strict",
+        "--python-executable",
+        installed.bin / "python",
+        "typed.py",
+    ]
+    revealed = subprocess.run(
+        mypy, cwd=installed.home, env=installed.variables, capture_output=True, text=True
+    )
+    if revealed.returncode or "Pong" not in revealed.stdout:
+        sys.exit(f"the type information is missing:\n{revealed.stdout}{revealed.stderr}")
+
+
+def main(from_git):
+    with tempfile.TemporaryDirectory() as scratch:
+        installed = Installation(Path(scratch))
+        source = f"git+{ROOT.as_uri()}"
+        if not from_git:
+            subprocess.run(
+                [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", scratch],
+                cwd=ROOT,
+                check=True,
+            )
+            source = next(Path(scratch).glob("*.whl")).as_uri()
+        installed.run("pip", "install", f"paseo-protocol @ {source}")
+        use_the_toolkit(installed)
+        use_the_runtime(installed)
+        installed.run("pip", "install", f"paseo-protocol[testing] @ {source}")
+        installed.write("test_fixture.py", FIXTURE)
+        installed.run("pytest", "test_fixture.py", says="2 passed")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] == ["--git"]) if sys.argv[1:] in ([], ["--git"]) else sys.exit(__doc__)
