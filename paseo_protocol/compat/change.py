@@ -9,12 +9,13 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from paseo_protocol.compat.inclusion.comparison import Comparison
 from paseo_protocol.compat.inclusion.graph import Pair, Route, TwoStages
+from paseo_protocol.compat.inclusion.unions import is_catch_all
 from paseo_protocol.compat.sides import Side
 from paseo_protocol.schema.annotations import Gate, Sender
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.protocol import Message, Protocol
 from paseo_protocol.schema.roots import Roots
-from paseo_protocol.schema.shapes import Anything, Shape, leaves
+from paseo_protocol.schema.shapes import Anything, Object, Shape, Union, leaves
 
 Age: TypeAlias = Literal["old", "new"]
 _T = TypeVar("_T")
@@ -50,6 +51,10 @@ class Flow:
     def old_and_new(self, writers: _T, readers: _T) -> tuple[_T, _T]:
         return (writers, readers) if self.writer == "old" else (readers, writers)
 
+    @cached_property
+    def expects_unknown_messages(self) -> bool:
+        return any(is_catch_all(leaf, self.read.shape) for leaf in leaves(self.read.shape))
+
     @property
     def who_writes(self) -> str:
         return f"{self.writer} {self.sender or 'writer'}"
@@ -75,8 +80,13 @@ class Visit(NamedTuple):
 
     @property
     def is_unknown_message(self) -> bool:
-        understood = self.flow.understood
-        return understood is not None and bool(self.messages) and understood.keys().isdisjoint(self.messages)
+        understood, tagged = self.flow.understood, not self.flow.messages.keys().isdisjoint(self.messages)
+        return understood is not None and tagged and understood.keys().isdisjoint(self.messages)
+
+    @property
+    def is_lost_message(self) -> bool:
+        """Whether it is unknown, and no branch is there for such. An open result may still take it."""
+        return self.is_unknown_message and not (self.route.caught and self.flow.expects_unknown_messages)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,12 +145,35 @@ class Change:
         for name, message in flow.messages.items():
             for leaf in leaves(message.schema.written_shape):
                 types[leaf] = (*types.get(leaf, ()), name)
+        by_name = not flow.definition and (self.has_two_senders or isinstance(flow.written.shape, Union))
+        if by_name:
+            types |= {leaf: (leaf.name,) for leaf in _untagged_messages(flow, types) if leaf.name}
         root = Route(self.comparison.root(flow.written, flow.read))
         for outer in _routes(root, types):
             if outer.pair.writer not in types:
-                yield Visit(flow, outer, (flow.definition,) if flow.definition else ())
+                holder = _outermost_name(outer) if by_name and not flow.messages else flow.definition
+                yield Visit(flow, outer, (holder,) if holder else ())
             elif outer.pair.gaps or outer.pair.links or outer.pair.remarks:
                 yield from (Visit(flow, route, types[outer.pair.writer]) for route in _routes(outer, {}))
+
+
+def _untagged_messages(flow: Flow, tagged: Mapping[Shape, object]) -> Iterator[Object]:
+    """The frames without a tag or, where one holds a choice of bodies as JSON-RPC's do, those bodies."""
+    envelopes = {message.envelope.schema.shape for message in flow.messages.values() if message.envelope}
+    for frame in leaves(flow.written.written_shape):
+        if isinstance(frame, Object) and frame not in tagged and frame not in envelopes:
+            held = (field.schema.written_shape for field in frame.fields.values())
+            choices = [shape for shape in held if isinstance(shape, Union) and shape.tag is None]
+            bodies = [
+                leaf for shape in choices for leaf in leaves(shape) if isinstance(leaf, Object) and leaf.name
+            ]
+            yield from (body for body in (bodies if len(bodies) > 1 else [frame]) if body not in tagged)
+
+
+def _outermost_name(route: Route) -> str | None:
+    writers = [outer.pair.writer for outer in route.back()][::-1]
+    named = [writer for writer in writers if writer.name]
+    return next((w.name for w in [*(w for w in named if not isinstance(w, Union)), *named]), None)
 
 
 def _routes(start: Route, ends: Mapping[Shape, object]) -> Iterator[Route]:

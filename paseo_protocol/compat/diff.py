@@ -93,8 +93,12 @@ def gather(faults: dict[Hashable, Fault], change: Change, rules: Iterable[Rule])
     sightings = [excused(rule, cause, change) for rule in rules for cause in rule.check(change)]
     # A required field that goes is one fault, though it is both a break and a removal.
     broken = {_old_element(cause) for rule, cause in sightings if rule.severity is Severity.BREAK}
+    # So is a change that a catch-all takes in one place, and that is refused in another.
+    refused = {_edit(cause) for rule, cause in sightings if rule.severity is Severity.BREAK}
     for rule, cause in sightings:
-        if rule.severity is Severity.VIOLATION and cause.old and _old_element(cause) in broken:
+        if rule.severity is Severity.VIOLATION and (
+            (cause.old and _old_element(cause) in broken) or (cause.evidence and _edit(cause) in refused)
+        ):
             continue
         # One root is compared for each sender if it has gates. What they do not affect is still one fault.
         said = (cause.summary, cause.sent_by) if change.has_two_senders else _for_either_sender(cause)
@@ -116,6 +120,10 @@ def _for_either_sender(cause: Cause) -> str:
 
 def _old_element(cause: Cause) -> Hashable:
     return cause.sent_by, cause.old, cause.key
+
+
+def _edit(cause: Cause) -> Hashable:
+    return cause.sent_by, cause.new, cause.old, *(gap.does for gap, _ in cause.evidence[:1])
 
 
 def _proved(fault: Fault) -> Finding:

@@ -15,6 +15,7 @@ up to the root, is allowed by the writer and refused by the reader at every leve
     graph.py      pairs, gaps and links, and the routes through them
     comparison.py makes the graph
     branches.py   chooses among a reader's branches
+    kinship.py    which of them was meant
     unions.py     takes a union apart
     conditions.py `not`, `if` and the like
     overlap.py    whether two shapes can share a value

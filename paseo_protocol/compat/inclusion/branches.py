@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from paseo_protocol.compat.inclusion.graph import Gap, Link
+from paseo_protocol.compat.inclusion.graph import Gap, Link, Pair, Route
+from paseo_protocol.compat.inclusion.kinship import (
+    are_unrelated,
+    is_namesake,
+    is_spoken_for,
+    takes_blindly,
+    types_in_common,
+)
 from paseo_protocol.compat.inclusion.overlap import are_disjoint
 from paseo_protocol.compat.inclusion.scalars import holds_type
 from paseo_protocol.compat.inclusion.unions import (
@@ -18,18 +25,22 @@ from paseo_protocol.compat.inclusion.unions import (
     is_catch_all,
     kind_of,
     options,
+    sure_tags,
     tags_differ,
     unions_in,
 )
+from paseo_protocol.compat.inclusion.witnesses import witnesses
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.shapes import (
     Array,
+    Constants,
     Field,
     Leaf,
     Object,
     Shape,
     Union,
 )
+from paseo_protocol.schema.values import Json
 
 if TYPE_CHECKING:
     from paseo_protocol.compat.inclusion.comparison import Comparison
@@ -50,25 +61,25 @@ class Branches:
         found = [
             o for o in found if holds_type(o.leaf, kind_of(writer)) and not tags_differ(writer, o.leaf, tag)
         ]
+        unknown = partial(self._unknown, writer, tag, reader)
         if not found:
-            does = f"send the branch {branch_label(writer, tag, reader)}"
-            yield Gap(
-                "branch-unknown",
-                does,
-                "does not know",
-                partial(self.comparison.filler.probing, writer, []),
-                writer.place,
-                None,
-            )
+            yield unknown()
             return
         possible = found
         if len(found) > 1:
-            found.sort(key=lambda option: self._likeness(writer, option.leaf), reverse=True)
+            found.sort(key=lambda option: self._likeness(writer, option.leaf, within), reverse=True)
             possible = [o for o in found if not are_disjoint(writer, Schema.having(o.leaf))]
-        for option in possible if len(possible) > 1 else ():
+        meant = [option for option in found if is_namesake(writer, option.leaf, tag)]
+        for option in possible:
             pair = self.comparison.pair(writer, option.reader)
             if pair.is_clean() and not self._overlaps(writer, option, within):
-                yield Link(pair, counterpart=option is found[0] and not is_catch_all(option.leaf, reader))
+                catch_all = is_catch_all(option.leaf, reader)
+                # A catch-all for other tags is seen to by comparing the unions without it.
+                settled = option in meant or (catch_all and sure_tags(writer, tag) is not None)
+                hidden = None if settled else self._hidden_by(option, writer, meant, within, unknown)
+                likeliest = option is found[0] or len(possible) == 1
+                yield Link(pair, counterpart=likeliest and not catch_all and hidden is None)
+                yield from [] if hidden is None else [Link(hidden, caught=True)]
                 return
         if (
             len(possible) > 1
@@ -78,13 +89,48 @@ class Branches:
             yield from (Link(self.comparison.pair(piece, reader, within)) for piece in pieces)
             return
         best = (possible or found)[0]
-        yield Link(self.comparison.pair(writer, best.reader), counterpart=not is_catch_all(best.leaf, reader))
+        if best not in meant and is_spoken_for(writer, best.leaf, within):
+            pair = self.comparison.pair(writer, best.reader)
+            if meant:
+                best = meant[0]
+            elif any(gap.rule == "key-missing" for gap in pair.gaps):
+                yield replace(unknown(), values=partial(_refused, pair))
+                return
+        stranger = is_catch_all(best.leaf, reader) or (best not in meant and are_unrelated(writer, best.leaf))
+        yield Link(self.comparison.pair(writer, best.reader), counterpart=not stranger)
         if rivals := self._overlaps(writer, best, within):
             values = partial(self.comparison.filler.probing, writer, rivals)
             does = "send a value that fits several branches of a `oneOf`"
             yield Gap("branches-overlap", does, "refuses", values, writer.place, rivals[0].place)
 
-    def _likeness(self, writer: Leaf, other: Leaf) -> tuple[bool, bool, float]:
+    def _unknown(self, writer: Leaf, tag: str | None, reader: Shape) -> Gap:
+        does = f"send the branch {branch_label(writer, tag, reader)}"
+        values = partial(self.comparison.filler.probing, writer, [])
+        return Gap("branch-unknown", does, "does not know", values, writer.place, None)
+
+    def _hidden_by(
+        self,
+        taker: Option,
+        writer: Leaf,
+        meant: list[Option],
+        within: Union | None,
+        unknown: Callable[[], Gap],
+    ) -> Pair | None:
+        """A branch that takes nearly anything hides that the writer's own has changed, or is not there."""
+        if not takes_blindly(writer, taker.leaf):
+            return None
+        if len(meant) == 1:
+            return self.comparison.pair(writer, meant[0].reader)
+        if meant:
+            branches = tuple(Schema.having(option.leaf) for option in meant)
+            return self.comparison.pair(writer, Union(place=meant[0].leaf.place, branches=branches))
+        if writer.name and is_spoken_for(writer, taker.leaf, within):
+            return Pair(writer, Constants(place=taker.leaf.place, values=()), [unknown()])
+        return None
+
+    def _likeness(
+        self, writer: Leaf, other: Leaf, within: Union | None
+    ) -> tuple[bool, bool, bool, float, int]:
         alike = 0.0
         if isinstance(writer, Object) and isinstance(other, Object):
             shared = writer.fields.keys() & other.fields.keys()
@@ -97,7 +143,9 @@ class Branches:
         return (
             self.comparison.same(writer, other),
             writer.name is not None and writer.name == other.name,
+            not is_spoken_for(writer, other, within),
             alike,
+            types_in_common(writer, other),
         )
 
     def _split(self, writer: Object, possible: list[Option], tag: str | None) -> list[Object] | None:
@@ -142,6 +190,11 @@ class Branches:
     def _strict(self) -> Comparison:
         # A comparison of its own: pairs that are still being made here must not count as clean there.
         return type(self.comparison)(lenient=False, prints=self.comparison.prints)
+
+
+def _refused(pair: Pair) -> Iterator[Json]:
+    routes = (route for route in Route(pair).onward() if not route.caught)
+    return (value for route in routes for gap in route.pair.gaps for value in witnesses(gap, route))
 
 
 def _also(writer: Leaf, rival: Schema) -> Leaf:

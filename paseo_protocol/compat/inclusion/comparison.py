@@ -10,6 +10,7 @@ from paseo_protocol.compat.inclusion.branches import Branches
 from paseo_protocol.compat.inclusion.conditions import keyword_of, unmet
 from paseo_protocol.compat.inclusion.containers import Objects, compare_arrays
 from paseo_protocol.compat.inclusion.graph import Gap, Link, Pair, Reader, TwoStages
+from paseo_protocol.compat.inclusion.kinship import are_unrelated
 from paseo_protocol.compat.inclusion.overlap import is_empty
 from paseo_protocol.compat.inclusion.scalars import holds_type, number_gaps, string_gaps
 from paseo_protocol.compat.inclusion.unions import (
@@ -126,7 +127,7 @@ class Comparison:
             elif self._has_twin(leaf, reader) or self._is_never_sent(leaf, within):
                 continue
             elif isinstance(leaf, Anything) or kind_of(leaf) in kinds:
-                yield Link(self.pair(leaf, reader, within))
+                yield Link(self.pair(leaf, reader, within), counterpart=not are_unrelated(leaf, reader))
             else:
                 strays.setdefault(kind_of(leaf), []).append(leaf)
         yield from (self._wrong_type(group, reader) for group in strays.values())

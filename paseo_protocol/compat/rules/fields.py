@@ -9,8 +9,9 @@ from paseo_protocol.compat.findings import Severity
 from paseo_protocol.compat.inclusion.graph import TwoStages
 from paseo_protocol.compat.rules.registry import Cause, rule
 from paseo_protocol.schema.annotations import ABSENT
+from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.shapes import Object, Shape, leaves
-from paseo_protocol.schema.values import identity, show
+from paseo_protocol.schema.values import Json, identity, show
 
 
 @rule("field-removed", Severity.VIOLATION, "Keep the field, marked `x-until: next` (C1.3, C1.4).")
@@ -29,10 +30,25 @@ def default_changed(change: Change) -> Iterator[Cause]:
             before = field.schema.notes.default
             if before is not ABSENT and key in new.fields and not field.required:
                 after = new.fields[key].schema.notes.default
-                if after is ABSENT or identity(after) != identity(before):
+                if after is ABSENT or not _mean_the_same(before, after, field.schema, new.fields[key].schema):
                     now = "has none" if after is ABSENT else f"is {show(after)}"
                     summary = f"The default of {show(key)} was {show(before)} and now {now}."
                     yield Cause(summary, new.fields[key].schema.place, field.schema.place, visit, key)
+
+
+def _mean_the_same(before: Json, after: Json, old: Schema, new: Schema) -> bool:
+    """An object's default may spell out a field that the other side does not have."""
+    olds, news = _objects(old.shape), _objects(new.shape)
+    if not (isinstance(before, dict) and isinstance(after, dict) and len(olds) == len(news) == 1):
+        return identity(before) == identity(after)
+    (was,), (now,) = olds, news
+    return all(
+        key in before
+        and key in after
+        and _mean_the_same(before[key], after[key], was.members(key)[0], now.members(key)[0])
+        for key in before.keys() | after.keys()
+        if (was.sends(key) and now.sends(key)) or not (was.sends(key) or now.sends(key))
+    )
 
 
 def object_pairs(change: Change) -> Iterator[tuple[Visit, Object, Object]]:

@@ -22,7 +22,8 @@ _DOTTED = re.compile(r"[^./\s]+(\.[^./\s]+)*\.(request|response)")
 def message_removed(change: Change) -> Iterator[Cause]:
     for visit, message in unknown_messages(change, "old"):
         evidence = [Evidence(gap, visit.route) for gap in visit.route.pair.gaps]
-        yield Cause(_not_known(visit), None, message.schema.shape.place, visit, evidence=evidence)
+        if not visit.route.caught:
+            yield Cause(_not_known(visit), None, message.schema.shape.place, visit, evidence=evidence)
 
 
 @rule(
@@ -91,9 +92,9 @@ def rpc_request_id(change: Change) -> Iterator[Cause]:
 
 
 def unknown_messages(change: Change, writer: Age) -> Iterator[tuple[Visit, Message]]:
-    """The messages that a writer sends and the other side refuses whole."""
+    """The messages that a writer sends and the other side has no branch for."""
     for visit in change.visits_with_gaps:
-        if visit.flow.writer == writer and visit.is_unknown_message and not visit.route.caught:
+        if visit.flow.writer == writer and visit.is_lost_message:
             yield from (
                 (visit._replace(messages=(name,)), visit.flow.messages[name]) for name in visit.messages
             )

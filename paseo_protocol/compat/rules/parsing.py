@@ -92,7 +92,7 @@ def caught_by_catch_all(change: Change) -> Iterator[Cause]:
 @rule("branch-caught", Severity.NOTE)
 def branch_caught(change: Change) -> Iterator[Cause]:
     for visit, gap in _caught(change):
-        if _is_addition(visit, gap):
+        if _is_addition(visit, gap) and not visit.is_lost_message:
             flow = visit.flow
             summary = f"The {flow.who_writes} may {gap.does}, which the {flow.who_reads}'s catch-all takes."
             yield Cause(summary, gap.in_writer, visit=visit)

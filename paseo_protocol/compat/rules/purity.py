@@ -15,6 +15,9 @@ from paseo_protocol.schema.documents import Fragment
 from paseo_protocol.schema.keywords import walk
 from paseo_protocol.schema.model import Schema
 
+_HOUSE_STYLE = ("union-undiscriminated", "default-misplaced")
+"""Another protocol is held to these only if it has kept to them so far."""
+
 
 def _introduced(id: str, change: Change) -> Iterator[Cause]:
     # An import records every step, and a schema written by hand few, so the two cannot be compared in that.
@@ -23,6 +26,8 @@ def _introduced(id: str, change: Change) -> Iterator[Cause]:
         return
     new = _impurities(id, change.new)
     old = _impurities(id, change.old) if new else []
+    if old and id in _HOUSE_STYLE and not change.new.reads.has_frames:
+        return
 
     def meaning(impurity: Impurity) -> Hashable:
         return change.comparison.prints.of(Schema.of(impurity.fragment))
