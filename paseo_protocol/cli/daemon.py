@@ -43,7 +43,12 @@ def daemon(
         raise InputError(f"--web-ui: {web_ui} has no index.html; name the folder of a built app")
     try:
         stand_in = StandIn(
-            release.text if release else None, password=password, listen=listen, web_ui=web_ui, label=label
+            release.text if release else None,
+            password=password,
+            listen=listen,
+            web_ui=web_ui,
+            label=label,
+            history=False,
         )
     except ValueError as error:
         raise InputError(f"--listen: {error}") from None

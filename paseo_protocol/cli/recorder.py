@@ -7,8 +7,8 @@ import json
 import os
 import signal
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import replace
 from ipaddress import ip_address
 from pathlib import Path
@@ -30,10 +30,11 @@ from paseo_protocol.versions import Version
 
 
 class _Recorder:
-    def __init__(self, writer: RecordingWriter, stop: Callable[[OSError], None], *, mask: bool) -> None:
+    def __init__(self, writer: RecordingWriter, stop: Callable[[], None], *, mask: bool) -> None:
         releases = Releases(load_bundle(shipped("schemas")))
         self.judge = Replay(releases, wire)
         self.faults = 0
+        self.failure: OSError | None = None
         self._writer = writer
         self._stop = stop
         self._redactor = Redactor(releases.reader, mask=mask)
@@ -48,15 +49,14 @@ class _Recorder:
         self._write(connection, "app", event="open")
 
     def closed(self, connection: int, sender: Sender, code: int, reason: str) -> None:
-        self._write(
-            connection, sender, event=f"close {code} {self._redactor.secrets.from_text(reason)}".strip()
-        )
+        self._write(connection, sender, event=f"close {code} {self._redactor.text(reason)}".strip())
 
     def frame(self, connection: int, sender: Sender, data: str | bytes) -> None:
         releases = self._releases[connection]
         if sender not in releases and (release := _release_in(sender, data)):
             releases[sender] = release
-            self._writer.name_release(sender, release)
+            with self._writing():
+                self._writer.name_release(sender, release)
         self._write(connection, sender, data=self._redactor.frame(sender, data))
         frame = RecordedFrame(self._writer.lines, connection, sender, data, None, None)
         for finding in self.judge.frame(frame, releases.values()):
@@ -68,12 +68,18 @@ class _Recorder:
     def _write(
         self, connection: int, sender: Sender, data: str | bytes | None = None, event: str | None = None
     ) -> None:
-        try:
+        with self._writing():
             self._writer.write(
                 round((time.monotonic() - self._start) * 1000), connection, sender, data, event
             )
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
-            self._stop(error)
+            self.failure = error
+            self._stop()
 
 
 def _release_in(sender: Sender, data: str | bytes) -> Version | None:
@@ -99,22 +105,29 @@ def record_until_stopped(output: Path, host: str, listen: str, *, mask: bool) ->
 async def _record(output: Path, daemon: Address, host: str, port: int, *, mask: bool) -> int:
     if port == daemon.port and _is_loopback(daemon.host) and not daemon.unix_socket:
         raise InputError("--listen is the daemon's own address; choose another port")
-    loop, reasons = asyncio.get_running_loop(), asyncio.Queue[OSError | None]()
+    stopped = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        loop.add_signal_handler(number, reasons.put_nowait, None)
-    with RecordingWriter(output) as writer:
-        recorder = _Recorder(writer, reasons.put_nowait, mask=mask)
-        recorder.credential(daemon.password or "")
+        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    async with AsyncExitStack() as stack:
         try:
-            server = await Proxy(replace(daemon, password=None), recorder, tell).serve(host, port)
+            writer = stack.enter_context(RecordingWriter(output))
+        except OSError as error:  # The file was made, but its header did not fit.
+            output.unlink()
+            raise InputError(f"{output}: cannot write: {error.strerror}") from None
+        recorder = _Recorder(writer, stopped.set, mask=mask)
+        recorder.credential(daemon.password or "")
+        recorder.credential(os.environ.get("PASEO_PASSWORD", ""))
+        proxy = Proxy(replace(daemon, password=None), recorder, tell)
+        try:
+            address = await stack.enter_async_context(proxy.serving(host, port))
         except OSError as error:
             output.unlink()
             raise InputError(f"cannot listen on {host}:{port}: {os.strerror(error.errno or 0)}") from None
-        async with server:
-            tell(f"Recording to {output}. Point the app at this address; press Ctrl-C to stop.")
-            print(Address(*next(iter(server.sockets)).getsockname()[:2]), flush=True)
-            if failure := await reasons.get():
-                raise InputError(f"{output}: cannot write: {failure.strerror}")
+        tell(f"Recording to {output}. Point the app at this address; press Ctrl-C to stop.")
+        print(address, flush=True)
+        await stopped.wait()
+    if recorder.failure:
+        raise InputError(f"{output}: cannot write: {recorder.failure.strerror}")
     tell(f"Recorded {counted(recorder.judge.frames, 'frame')}, with {counted(recorder.faults, 'finding')}.")
     return recorder.faults
 

@@ -37,7 +37,8 @@ async def screen(daemon: StandIn, connection: ServerConnection, request: Request
     host = ", ".join(request.headers.get_all("Host"))
     if not daemon.address.startswith("unix:") and not is_local_or_literal(host):
         return connection.respond(HTTPStatus.FORBIDDEN, "Host not allowed\n")
-    if "Upgrade" not in request.headers:
+    if not asks_for_socket(request):
+        connection.close_timeout = None  # It would cut off the end of a file that is read slowly.
         page = await daemon.web_ui.respond(request) if daemon.web_ui else None
         return page or connection.respond(HTTPStatus.NOT_FOUND, "Not found\n")
     if request.path.partition("?")[0] != "/ws":
@@ -45,6 +46,11 @@ async def screen(daemon: StandIn, connection: ServerConnection, request: Request
     if not {*request.headers.get_all("Origin")} <= {f"http://{host}", f"https://{host}"}:
         return connection.respond(HTTPStatus.FORBIDDEN, "Origin not allowed\n")
     return None
+
+
+def asks_for_socket(request: Request) -> bool:
+    """Some HTTP clients offer an upgrade to HTTP/2 with every request."""
+    return any("websocket" in offer.lower() for offer in request.headers.get_all("Upgrade"))
 
 
 def is_local_or_literal(host: str) -> bool:

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import asyncio
-import logging
+import os
 import socket
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from ssl import SSLContext
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from websockets.asyncio.server import Server, ServerConnection, serve, unix_serve
-
 from paseo_protocol import messages as m
 from paseo_protocol.base import Model
+from paseo_protocol.client.address import Address
 from paseo_protocol.standin import admission, delivery
 from paseo_protocol.standin.agents import Agent, Script
 from paseo_protocol.standin.directory import Journal, agent_changed, workspace_at
@@ -27,18 +26,15 @@ from paseo_protocol.standin.edition import edition_of
 from paseo_protocol.standin.faults import Fault, Match
 from paseo_protocol.standin.handlers import BUILT_IN
 from paseo_protocol.standin.handlers.providers import default_providers, push_providers
+from paseo_protocol.standin.listener import Listener
 from paseo_protocol.standin.runner import Runner, control
 from paseo_protocol.standin.scripts import default_script
 from paseo_protocol.standin.sockets import Session, Socket
 from paseo_protocol.standin.subscriptions import Kind, Subscription
 from paseo_protocol.standin.webui import WebUi
-from paseo_protocol.wire import MAX_FRAME_SIZE, BinaryFrame
+from paseo_protocol.wire import BinaryFrame
 
 RequestT = TypeVar("RequestT", bound=Model)
-
-_NO_CODE = cast(int, None)  # An orderly shutdown sends a close frame without one.
-_wire_log = logging.getLogger("paseo_protocol.standin.wire")
-_wire_log.setLevel(logging.WARNING)  # Below this, websockets logs headers and frames, passwords included.
 
 
 class StandIn:
@@ -56,6 +52,7 @@ class StandIn:
         hello_timeout: float = 15,
         lease: float = 45,
         session_grace: float = 90,
+        history: bool = True,
     ) -> None:
         self.edition = edition_of(release)
         self.release = str(self.edition.version)
@@ -72,6 +69,8 @@ class StandIn:
         self.providers = default_providers()
         self.sockets: list[Socket] = []
         """Those that were admitted and are open. The list is replaced, never changed."""
+        self.history = history
+        """Whether `received` and `pushes` are kept."""
         self.received: list[Model] = []
         self.pushes: list[m.AttentionNotification] = []
         """The push notifications that a real daemon would have sent."""
@@ -84,7 +83,7 @@ class StandIn:
         """By kind and idempotency key: what was asked for, and the id of what was made."""
         self.agent_journal, self.workspace_journal = Journal(), Journal()
         self._ssl = ssl
-        self._connections: set[ServerConnection] = set()
+        self._listener = Listener()
 
     @property
     def url(self) -> str:
@@ -142,23 +141,38 @@ class StandIn:
     @control
     def disconnect(self) -> None:
         """Cuts every socket with no close frame."""
-        for connection in self._connections:
+        for connection in self._listener.connections:
             connection.transport.abort()
 
     async def __aenter__(self) -> Self:
-        self._stopping = False
-        self._server = await self._listen()
+        listen = partial(
+            self._listener.start,
+            lambda connection: converse(Socket(self, connection)),
+            process_request=partial(admission.screen, self),
+            select_subprotocol=lambda _, offered: admission.choose_subprotocol(self, offered),
+            close_timeout=1,
+            ssl=self._ssl,
+        )
+        if self.address.startswith("unix:"):
+            with socket.socket(socket.AF_UNIX) as unix:
+                unix.bind(self.address.removeprefix("unix://"))  # asyncio would replace a live daemon's.
+                self._socket_file = os.lstat(unix.getsockname())
+                await listen(unix=True, sock=unix.dup())
+        else:
+            target = urlsplit(f"//{self.address}")
+            host, port, *_ = await listen(host=target.hostname, port=target.port)
+            self.address = str(Address(host, port))
         self.runner.start()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        self._stopping = True
-        self._server.close(close_connections=False)
-        await asyncio.gather(*(connection.close(_NO_CODE) for connection in self._connections))
-        await self._server.wait_closed()
-        await self.runner.stop()
         if self.address.startswith("unix:"):
-            Path(self.address.removeprefix("unix://")).unlink(missing_ok=True)
+            path = Path(self.address.removeprefix("unix://"))
+            with suppress(FileNotFoundError):
+                if os.path.samestat(path.lstat(), self._socket_file):  # The name may be another's by now.
+                    path.unlink()
+        await self._listener.stop(code=None)  # As a real daemon's orderly shutdown does.
+        await self.runner.stop()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -179,37 +193,6 @@ class StandIn:
 
     def __exit__(self, *exception: object) -> None:
         self._thread.close()
-
-    async def _listen(self) -> Server:
-        options: dict[str, Any] = {
-            "process_request": partial(admission.screen, self),
-            "select_subprotocol": lambda _, offered: admission.choose_subprotocol(self, offered),
-            "compression": None,
-            "ping_interval": None,
-            "close_timeout": 1,
-            "max_size": MAX_FRAME_SIZE,
-            "ssl": self._ssl,
-            "logger": _wire_log,
-        }
-        if self.address.startswith("unix:"):
-            with socket.socket(socket.AF_UNIX) as listener:
-                listener.bind(self.address.removeprefix("unix://"))  # asyncio would replace a live daemon's.
-                return await unix_serve(self._serve, sock=listener.dup(), **options)
-        target = urlsplit(f"//{self.address}")
-        server = await serve(self._serve, target.hostname, target.port, **options)
-        host, port = next(iter(server.sockets)).getsockname()[:2]
-        self.address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-        return server
-
-    async def _serve(self, connection: ServerConnection) -> None:
-        if self._stopping:
-            await connection.close(1001, "Server shutting down")
-            return
-        self._connections.add(connection)
-        try:
-            await converse(Socket(self, connection))
-        finally:
-            self._connections.discard(connection)
 
 
 def _address(listen: str) -> str:

@@ -82,7 +82,7 @@ def raise_attention(agent: Agent, reason: m.AttentionReason, body: str) -> None:
     present = list(_present(daemon))
     watched = any(beat.app_visible and beat.focused_agent_id == agent.id for _, beat, _ in present)
     notified = max(present, key=lambda client: client[2])[0] if present and not watched else None
-    if not present and reason != "error":
+    if not present and reason != "error" and daemon.history:
         daemon.pushes.append(notification)
 
     def attention(should_notify: bool) -> m.AgentAttentionRequired:

@@ -96,9 +96,10 @@ def _require_hello(socket: Socket) -> None:
 def _read(socket: Socket, data: str | bytes) -> Model | None:
     """The frame as the release sees it: without the fields that came later."""
     edition, sent = socket.daemon.edition, None
-    with suppress(ProtocolError):
-        whole = decode_app_frame(data)
-        socket.daemon.received.append(whole.message if isinstance(whole, m.AppEnvelope) else whole)
+    if socket.daemon.history:
+        with suppress(ProtocolError):
+            whole = decode_app_frame(data)
+            socket.daemon.received.append(whole.message if isinstance(whole, m.AppEnvelope) else whole)
     try:
         sent = parse_frame(data)
         if refusal := edition.refusal(sent):

@@ -3,29 +3,34 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from http import HTTPStatus
 from itertools import count
 from typing import Protocol
 
 from websockets.asyncio.client import ClientConnection
 from websockets.asyncio.connection import Connection
-from websockets.asyncio.server import Server, ServerConnection, serve
+from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 from websockets.typing import Subprotocol
 
 from paseo_protocol.client.address import Address
-from paseo_protocol.client.transport import NO_CLOSE_FRAME, QUIET, HttpRefusal, dial
+from paseo_protocol.client.transport import NO_CLOSE_FRAME, HttpRefusal, dial
 from paseo_protocol.schema.annotations import Sender
-from paseo_protocol.standin.admission import is_local_or_literal
-from paseo_protocol.wire import MAX_FRAME_SIZE
+from paseo_protocol.standin.admission import asks_for_socket, is_local_or_literal
+from paseo_protocol.standin.listener import Listener
 
 _NO_CODE = 1005
 # The daemon judges the Origin, so a foreign page gains nothing by going through the proxy.
 _PASSED_ON = ("Authorization", "Origin")
+_BEARER = re.compile(r"(?:paseo\.bearer\.|bearer +)(.+)", re.IGNORECASE)
 _CONNECT_TIMEOUT = 8
+_CLOSE_TIMEOUT = 30
+"""A peer that is slow to read is still owed the frames that came before a close."""
 
 
 class Tap(Protocol):
@@ -43,45 +48,50 @@ class Proxy:
         self._numbers = count(1)
         self._upstreams: dict[ServerConnection, ClientConnection] = {}
 
-    async def serve(self, host: str, port: int) -> Server:
-        return await serve(
+    @asynccontextmanager
+    async def serving(self, host: str, port: int) -> AsyncIterator[Address]:
+        listener = Listener()
+        bound = await listener.start(
             self._relay,
-            host,
-            port,
+            host=host,
+            port=port,
             process_request=self._reach_daemon,
-            process_response=self._unless_accepted,
             select_subprotocol=lambda app, _: self._upstreams[app].subprotocol,
-            compression=None,
-            ping_interval=None,
-            close_timeout=1,
-            max_size=MAX_FRAME_SIZE,
-            logger=QUIET,
+            close_timeout=_CLOSE_TIMEOUT,
         )
+        try:
+            yield Address(*bound[:2])
+        finally:
+            await listener.stop(CloseCode.GOING_AWAY)
 
     async def _reach_daemon(self, app: ServerConnection, request: Request) -> Response | None:
         """The daemon is asked first, so that the app gets its choice of subprotocol, or its refusal."""
         if not is_local_or_literal(", ".join(request.headers.get_all("Host"))):
             return app.respond(HTTPStatus.FORBIDDEN, "Host not allowed\n")
-        if request.path.partition("?")[0] != "/ws":
+        if request.path.partition("?")[0] != "/ws" or not asks_for_socket(request):
             return app.respond(HTTPStatus.BAD_REQUEST, "The socket is at /ws\n")
         listed = ",".join(request.headers.get_all("Sec-WebSocket-Protocol"))
         offered = [Subprotocol(name.strip()) for name in listed.split(",") if name.strip()]
-        for secret in (*offered, *request.headers.get_all("Authorization")):
-            if secret.startswith(("paseo.bearer.", "Bearer ")):
-                self._tap.credential(secret.removeprefix("paseo.bearer.").removeprefix("Bearer "))
+        for offer in (*offered, *request.headers.get_all("Authorization")):
+            if bearer := _BEARER.match(offer):
+                self._tap.credential(bearer[1])
         headers = [(key, value) for key in _PASSED_ON for value in request.headers.get_all(key)]
         try:
             async with asyncio.timeout(_CONNECT_TIMEOUT):
                 self._upstreams[app] = await dial(self._daemon, offered, headers=headers)
         except OSError as error:
-            self._warn(f"cannot reach the daemon at {self._daemon}: {error or 'it did not answer in time'}")
+            cause = str(error) or "it did not answer in time"
+            self._warn(f"cannot reach the daemon at {self._daemon}: {cause}")
             status = error.status if isinstance(error, HttpRefusal) else HTTPStatus.BAD_GATEWAY
             return app.respond(status, "The daemon did not accept the connection\n")
+        self._upstreams[app].close_timeout = _CLOSE_TIMEOUT
+        app.connection_lost_waiter.add_done_callback(lambda _: self._drop_unless_relayed(app))
         return None
 
-    def _unless_accepted(self, app: ServerConnection, _: Request, response: Response) -> None:
-        if response.status_code != HTTPStatus.SWITCHING_PROTOCOLS and app in self._upstreams:
-            self._upstreams.pop(app).transport.abort()
+    def _drop_unless_relayed(self, app: ServerConnection) -> None:
+        """The app's upgrade was refused, or it hung up meanwhile."""
+        if daemon := self._upstreams.pop(app, None):
+            daemon.transport.abort()
 
     async def _relay(self, app: ServerConnection) -> None:
         daemon, number = self._upstreams.pop(app), next(self._numbers)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import codecs
 import json
 import re
+from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 from urllib.parse import unquote
 
-from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse
 from starlette.responses import Response as AsgiResponse
 from starlette.staticfiles import StaticFiles
@@ -19,7 +21,7 @@ from websockets.http11 import Request, Response
 
 _LEFT_TO_OTHERS = re.compile(r"/(api|mcp|public)(/|$)")
 _CONTENT_HASH = re.compile(r"[-.][0-9a-f]{16,}[-.]", re.IGNORECASE)
-_END_OF_HEAD = re.compile(rb"</head\s*>", re.IGNORECASE)
+_END_OF_HEAD = re.compile(r"</head\s*>", re.IGNORECASE)
 _NEVER_CACHED = {
     "Cache-Control": "no-store, no-cache, must-revalidate, proxy-revalidate",
     "Pragma": "no-cache",
@@ -38,26 +40,37 @@ class WebUi:
         path = unquote(request.path.partition("?")[0])
         if request.method not in ("GET", "HEAD") or _LEFT_TO_OTHERS.match(path):
             return None
-        index, found = self._files.lookup_path("index.html")
-        if found is None or not Path(index).is_file():
+        index = self._file("index.html")
+        if index is None:
             return None
         headers = [
-            (key.lower().encode(), value.encode("latin-1")) for key, value in request.headers.raw_items()
+            (key.lower().encode(), value.encode("latin-1", "replace"))
+            for key, value in request.headers.raw_items()
         ]
         scope = {"type": "http", "method": request.method, "path": path, "headers": headers}
         name = self._files.get_path(scope)
-        try:
-            answer = None if name == "index.html" else await self._files.get_response(name, scope)
-        except HTTPException:
-            answer = None
-        if answer is None:
-            answer = HTMLResponse(self._with_hint(Path(index).read_bytes(), request), headers=_NEVER_CACHED)
+        file = self._file(name) or self._file(f"{name}/index.html") or index
+        answer: AsgiResponse
+        if file == index or file.name.lower() == "index.html":
+            answer = HTMLResponse(self._with_hint(file.read_bytes(), request), headers=_NEVER_CACHED)
         else:
+            answer = self._files.file_response(file, file.stat(), scope)
             hashed = _CONTENT_HASH.search(Path(name).name)
             answer.headers["Cache-Control"] = "public, max-age=31536000, immutable" if hashed else "no-cache"
         return await _collected(answer, scope)
 
-    def _with_hint(self, page: bytes, request: Request) -> bytes:
+    def _file(self, name: str) -> Path | None:
+        """With links resolved. None if it is no regular file inside the folder."""
+        with suppress(OSError, ValueError):  # No file can have some names.
+            path, found = self._files.lookup_path(name)
+            if found and S_ISREG(found.st_mode):
+                return Path(path)
+        return None
+
+    def _with_hint(self, saved: bytes, request: Request) -> bytes:
+        """In UTF-8 with no BOM, however the page was saved."""
+        wide = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        page = saved.decode("utf-16", "replace") if wide else saved.decode("utf-8-sig", "surrogateescape")
         hint = {
             "listen": ", ".join(request.headers.get_all("Host")),
             "useTls": self._tls,
@@ -67,11 +80,8 @@ class WebUi:
             "[<>&]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(hint, separators=(",", ":"))
         )
         at = found.start() if (found := _END_OF_HEAD.search(page)) else 0
-        return (
-            page[:at]
-            + f"<script>window.__PASEO_INITIAL_DAEMON_CONNECTION__={text}</script>".encode()
-            + page[at:]
-        )
+        script = f"<script>window.__PASEO_INITIAL_DAEMON_CONNECTION__={text}</script>"
+        return f"{page[:at]}{script}{page[at:]}".encode(errors="surrogateescape")
 
 
 async def _collected(answer: AsgiResponse, scope: dict[str, Any]) -> Response:

@@ -87,6 +87,31 @@ def test_t15_12_the_hint_stays_text(site):
     assert site("/")[2].startswith("<script>")
 
 
+def test_every_index_gets_the_hint_however_it_is_reached(site):
+    (site.build / "docs").mkdir()
+    (site.build / "docs/index.html").write_text("inner")
+    (site.build / "alias").symlink_to("index.html")
+    for path in ("/docs", "/docs/", "/docs/index.html", "/alias", "/x/../index.html/"):
+        _, headers, body = site(path)
+        assert (hint_in(body)["label"], headers["Expires"]) == (HOSTILE, "0")
+        assert body.endswith("inner") == path.startswith("/docs")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_page_with_a_bom_is_served_as_the_plain_one(site, encoding):
+    for page in ("<head></head>é", "é"):
+        (site.build / "index.html").write_text(page, "utf-8")
+        plain = site("/")[2]
+        (site.build / "index.html").write_text(f"\ufeff{page}", encoding)
+        assert site("/")[2] == plain
+
+
+def test_ranges_and_headers_that_are_no_concern_of_the_server(site):
+    assert site("/apiary", Range="bytes=1-3")[::2] == (206, "ont")
+    assert site("/apiary", Range="bytes=99-")[0] == 416
+    assert site("/apiary", Upgrade="h2c", Cookie="é=€".encode())[::2] == (200, "content")
+
+
 def test_t15_14_cache_headers(site):
     page = site("/deep/link")[1]
     assert (page["Cache-Control"].split(", ")[0], page["Pragma"], page["Expires"]) == (

@@ -1,0 +1,59 @@
+"""The WebSocket server under the stand-in and the proxy. It stops promptly, whatever its peers are doing."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
+
+from websockets.asyncio.server import ServerConnection, serve
+from websockets.protocol import State
+
+from paseo_protocol.client.transport import QUIET
+from paseo_protocol.wire import MAX_FRAME_SIZE
+
+_HTTP_TIMEOUT = 60
+"""For a request and its whole response, which may be a large file."""
+_GRACE = 1
+
+
+class Listener:
+    def __init__(self) -> None:
+        self.connections: set[ServerConnection] = set()
+        """Also those that have asked for nothing yet, as a browser keeps some."""
+
+    async def start(self, handler: Callable[[ServerConnection], Awaitable[None]], **options: Any) -> Any:
+        """Gives the address that was bound. `options` are those of `websockets.serve`."""
+        connections = self.connections
+
+        class Tracked(ServerConnection):
+            def connection_made(self, transport: asyncio.BaseTransport) -> None:
+                super().connection_made(transport)
+                connections.add(self)
+                self.connection_lost_waiter.add_done_callback(lambda _: connections.discard(self))
+
+        self._server = await serve(
+            handler,
+            create_connection=Tracked,
+            compression=None,
+            ping_interval=None,
+            open_timeout=_HTTP_TIMEOUT,
+            max_size=MAX_FRAME_SIZE,
+            logger=QUIET,
+            **options,
+        )
+        return next(iter(self._server.sockets)).getsockname()
+
+    async def stop(self, code: int | None) -> None:
+        """Sends each socket a close frame, and cuts those that have not finished soon after."""
+        self._server.close(code=cast(int, code))
+        for connection in self.connections:
+            if connection.state is State.CONNECTING:
+                connection.transport.abort()
+        closed = asyncio.create_task(self._server.wait_closed())
+        await asyncio.wait([closed], timeout=_GRACE)
+        for connection in self.connections:
+            connection.transport.abort()
+        for handler in self._server.handler_tasks:
+            handler.cancel()
+        await closed
