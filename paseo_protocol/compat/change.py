@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from paseo_protocol.compat.inclusion.comparison import Comparison
 from paseo_protocol.compat.inclusion.graph import Pair, Route, TwoStages
+from paseo_protocol.compat.inclusion.kinship import branch_names
 from paseo_protocol.compat.inclusion.unions import is_catch_all
 from paseo_protocol.compat.sides import Side
 from paseo_protocol.schema.annotations import Gate, Sender
@@ -147,33 +148,39 @@ class Change:
                 types[leaf] = (*types.get(leaf, ()), name)
         by_name = not flow.definition and (self.has_two_senders or isinstance(flow.written.shape, Union))
         if by_name:
-            types |= {leaf: (leaf.name,) for leaf in _untagged_messages(flow, types) if leaf.name}
+            types |= {leaf: (name,) for leaf, name in _untagged_messages(flow, types) if leaf not in types}
         root = Route(self.comparison.root(flow.written, flow.read))
         for outer in _routes(root, types):
             if outer.pair.writer not in types:
-                holder = _outermost_name(outer) if by_name and not flow.messages else flow.definition
+                holder = _holder(flow, outer) if by_name and not flow.messages else flow.definition
                 yield Visit(flow, outer, (holder,) if holder else ())
             elif outer.pair.gaps or outer.pair.links or outer.pair.remarks:
                 yield from (Visit(flow, route, types[outer.pair.writer]) for route in _routes(outer, {}))
 
 
-def _untagged_messages(flow: Flow, tagged: Mapping[Shape, object]) -> Iterator[Object]:
+def _untagged_messages(flow: Flow, tagged: Mapping[Shape, object]) -> Iterator[tuple[Shape, str]]:
     """The frames without a tag or, where one holds a choice of bodies as JSON-RPC's do, those bodies."""
     envelopes = {message.envelope.schema.shape for message in flow.messages.values() if message.envelope}
+    names = branch_names(flow.written.written_shape)
     for frame in leaves(flow.written.written_shape):
         if isinstance(frame, Object) and frame not in tagged and frame not in envelopes:
             held = (field.schema.written_shape for field in frame.fields.values())
-            choices = [shape for shape in held if isinstance(shape, Union) and shape.tag is None]
-            bodies = [
-                leaf for shape in choices for leaf in leaves(shape) if isinstance(leaf, Object) and leaf.name
+            choices = [
+                branch_names(shape) for shape in held if isinstance(shape, Union) and shape.tag is None
             ]
-            yield from (body for body in (bodies if len(bodies) > 1 else [frame]) if body not in tagged)
+            bodies = [body for choice in choices for body in choice.items() if isinstance(body[0], Object)]
+            if len(bodies) > 1:
+                yield from bodies
+            elif frame in names:
+                yield frame, names[frame]
 
 
-def _outermost_name(route: Route) -> str | None:
+def _holder(flow: Flow, route: Route) -> str | None:
+    """The outermost definition on the route that is no mere list of branches."""
     writers = [outer.pair.writer for outer in route.back()][::-1]
-    named = [writer for writer in writers if writer.name]
-    return next((w.name for w in [*(w for w in named if not isinstance(w, Union)), *named]), None)
+    names = [writer.name for writer in writers if writer.name and not isinstance(writer, Union)]
+    is_one_frame = not isinstance(writers[0], Union)
+    return flow.written.name if is_one_frame or not names else names[0]
 
 
 def _routes(start: Route, ends: Mapping[Shape, object]) -> Iterator[Route]:

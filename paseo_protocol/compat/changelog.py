@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from paseo_protocol.compat.change import Age, Change, Policy
@@ -34,7 +36,20 @@ def changelog(old: Side, new: Side, roots: Roots, prints: Fingerprints | None = 
     }
     faults: dict[Hashable, Fault] = {}
     gather(faults, change, [Rule(kind, Severity.NOTE, check) for kind, check in checks.items()])
-    return [fault.finding() for fault in faults.values()]
+    entries = [(fault.finding(), fault) for fault in faults.values()]
+    counts = Counter(_wording(entry) for entry, _ in entries)
+    return [_with_type(entry, fault) if counts[_wording(entry)] > 1 else entry for entry, fault in entries]
+
+
+def _wording(entry: Finding) -> Hashable:
+    return entry.rule, entry.sender, entry.message, entry.path, entry.summary
+
+
+def _with_type(entry: Finding, fault: Fault) -> Finding:
+    """Branches of one union share a path, so the same edit to several of them would read the same."""
+    visit = fault.nearest()[0].visit
+    name = visit.route.pair.writer.name if visit else None
+    return replace(entry, summary=f"{entry.summary.removesuffix('.')}, in {name}.") if name else entry
 
 
 def _only_in(age: Age, change: Change) -> Iterator[Cause]:

@@ -9,7 +9,7 @@ from itertools import islice
 from paseo_protocol.compat.change import Change, Flow, Policy
 from paseo_protocol.compat.findings import NO_WITNESS, Finding, Severity
 from paseo_protocol.compat.inclusion.comparison import Comparison
-from paseo_protocol.compat.inclusion.witnesses import witnesses
+from paseo_protocol.compat.inclusion.witnesses import budget, witnesses
 from paseo_protocol.compat.rules import RULES, Cause, Rule
 from paseo_protocol.compat.sides import Side
 from paseo_protocol.compat.unannotated import excused
@@ -129,9 +129,10 @@ def _edit(cause: Cause) -> Hashable:
 def _proved(fault: Fault) -> Finding:
     if not fault.causes[0].evidence:
         return fault.finding()
+    attempts = budget()
     for cause in fault.nearest()[:_SIGHTINGS_TRIED]:
         assert cause.visit is not None
-        for value in islice(_candidates(cause), _WITNESSES_TRIED):
+        for value in islice(_candidates(cause, attempts), _WITNESSES_TRIED):
             if cause.visit.route.caught:
                 return fault.finding(cause)  # The whole frame parses, so there is none to show.
             if _is_confirmed(value, cause.visit.flow):
@@ -141,8 +142,8 @@ def _proved(fault: Fault) -> Finding:
     return replace(finding, severity=Severity.UNPROVEN, summary=summary, witness=NO_WITNESS)
 
 
-def _candidates(cause: Cause) -> Iterator[Json]:
-    return (value for gap, route in cause.evidence for value in witnesses(gap, route))
+def _candidates(cause: Cause, attempts: Iterator[int]) -> Iterator[Json]:
+    return (value for gap, route in cause.evidence for value in witnesses(gap, route, attempts))
 
 
 def _is_confirmed(frame: Json, flow: Flow) -> bool:

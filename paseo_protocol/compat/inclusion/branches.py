@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from paseo_protocol.compat.inclusion.graph import Gap, Link, Pair, Route
 from paseo_protocol.compat.inclusion.kinship import (
+    Kinship,
     are_unrelated,
-    is_namesake,
-    is_spoken_for,
+    branch_names,
     takes_blindly,
     types_in_common,
 )
@@ -25,11 +25,10 @@ from paseo_protocol.compat.inclusion.unions import (
     is_catch_all,
     kind_of,
     options,
-    sure_tags,
     tags_differ,
     unions_in,
 )
-from paseo_protocol.compat.inclusion.witnesses import witnesses
+from paseo_protocol.compat.inclusion.witnesses import budget, witnesses
 from paseo_protocol.schema.model import Schema
 from paseo_protocol.schema.shapes import (
     Array,
@@ -56,27 +55,27 @@ class Branches:
 
     def choose(self, writer: Object | Array, reader: Shape, within: Union | None) -> Iterator[Gap | Link]:
         """Link the writer to the branch of the reader that takes it, or else to the one that was meant to."""
-        found = options(reader, writer, lenient=self.comparison.lenient)
-        tag = (reader.tag if isinstance(reader, Union) else None) or (within.tag if within else None)
+        kin = Kinship(writer, within, reader)
         found = [
-            o for o in found if holds_type(o.leaf, kind_of(writer)) and not tags_differ(writer, o.leaf, tag)
+            option
+            for option in options(reader, writer, lenient=self.comparison.lenient)
+            if holds_type(option.leaf, kind_of(writer)) and not tags_differ(writer, option.leaf, kin.tag)
         ]
-        unknown = partial(self._unknown, writer, tag, reader)
         if not found:
-            yield unknown()
+            yield self._unknown(kin)
             return
         possible = found
         if len(found) > 1:
-            found.sort(key=lambda option: self._likeness(writer, option.leaf, within), reverse=True)
+            found.sort(key=lambda option: self._likeness(kin, option.leaf), reverse=True)
             possible = [o for o in found if not are_disjoint(writer, Schema.having(o.leaf))]
-        meant = [option for option in found if is_namesake(writer, option.leaf, tag)]
+        meant = [option for option in found if kin.is_namesake(option.leaf)]
         for option in possible:
             pair = self.comparison.pair(writer, option.reader)
             if pair.is_clean() and not self._overlaps(writer, option, within):
                 catch_all = is_catch_all(option.leaf, reader)
                 # A catch-all for other tags is seen to by comparing the unions without it.
-                settled = option in meant or (catch_all and sure_tags(writer, tag) is not None)
-                hidden = None if settled else self._hidden_by(option, writer, meant, within, unknown)
+                settled = option in meant or (catch_all and kin.is_tagged)
+                hidden = None if settled else self._hidden_by(option.leaf, kin, meant)
                 likeliest = option is found[0] or len(possible) == 1
                 yield Link(pair, counterpart=likeliest and not catch_all and hidden is None)
                 yield from [] if hidden is None else [Link(hidden, caught=True)]
@@ -84,53 +83,51 @@ class Branches:
         if (
             len(possible) > 1
             and isinstance(writer, Object)
-            and (pieces := self._split(writer, possible, tag))
+            and (pieces := self._split(writer, possible, kin.tag))
         ):
             yield from (Link(self.comparison.pair(piece, reader, within)) for piece in pieces)
-            return
-        best = (possible or found)[0]
-        if best not in meant and is_spoken_for(writer, best.leaf, within):
+        else:
+            yield from self._refusal((possible or found)[0], kin, meant)
+
+    def _refusal(self, best: Option, kin: Kinship, meant: list[Option]) -> Iterator[Gap | Link]:
+        """Why no branch takes the writer. The keys of a sibling's branch are no reason to give."""
+        writer, within = kin.writer, kin.within
+        if best not in meant and kin.is_spoken_for(best.leaf):
             pair = self.comparison.pair(writer, best.reader)
             if meant:
                 best = meant[0]
             elif any(gap.rule == "key-missing" for gap in pair.gaps):
-                yield replace(unknown(), values=partial(_refused, pair))
+                yield replace(self._unknown(kin), values=partial(_refused, pair))
                 return
-        stranger = is_catch_all(best.leaf, reader) or (best not in meant and are_unrelated(writer, best.leaf))
+        stranger = is_catch_all(best.leaf, kin.reader) or (
+            best not in meant and are_unrelated(writer, best.leaf, within)
+        )
         yield Link(self.comparison.pair(writer, best.reader), counterpart=not stranger)
         if rivals := self._overlaps(writer, best, within):
             values = partial(self.comparison.filler.probing, writer, rivals)
             does = "send a value that fits several branches of a `oneOf`"
             yield Gap("branches-overlap", does, "refuses", values, writer.place, rivals[0].place)
 
-    def _unknown(self, writer: Leaf, tag: str | None, reader: Shape) -> Gap:
-        does = f"send the branch {branch_label(writer, tag, reader)}"
-        values = partial(self.comparison.filler.probing, writer, [])
-        return Gap("branch-unknown", does, "does not know", values, writer.place, None)
+    def _unknown(self, kin: Kinship) -> Gap:
+        does = f"send the branch {branch_label(kin.writer, kin.tag, kin.reader, kin.name)}"
+        values = partial(self.comparison.filler.probing, kin.writer, [])
+        return Gap("branch-unknown", does, "does not know", values, kin.writer.place, None)
 
-    def _hidden_by(
-        self,
-        taker: Option,
-        writer: Leaf,
-        meant: list[Option],
-        within: Union | None,
-        unknown: Callable[[], Gap],
-    ) -> Pair | None:
+    def _hidden_by(self, taker: Leaf, kin: Kinship, meant: list[Option]) -> Pair | None:
         """A branch that takes nearly anything hides that the writer's own has changed, or is not there."""
-        if not takes_blindly(writer, taker.leaf):
+        if not takes_blindly(kin.writer, taker):
             return None
         if len(meant) == 1:
-            return self.comparison.pair(writer, meant[0].reader)
+            return self.comparison.pair(kin.writer, meant[0].reader)
         if meant:
             branches = tuple(Schema.having(option.leaf) for option in meant)
-            return self.comparison.pair(writer, Union(place=meant[0].leaf.place, branches=branches))
-        if writer.name and is_spoken_for(writer, taker.leaf, within):
-            return Pair(writer, Constants(place=taker.leaf.place, values=()), [unknown()])
+            return self.comparison.pair(kin.writer, Union(place=meant[0].leaf.place, branches=branches))
+        if kin.name and kin.is_spoken_for(taker):
+            return Pair(kin.writer, Constants(place=taker.place, values=()), [self._unknown(kin)])
         return None
 
-    def _likeness(
-        self, writer: Leaf, other: Leaf, within: Union | None
-    ) -> tuple[bool, bool, bool, float, int]:
+    def _likeness(self, kin: Kinship, other: Leaf) -> tuple[bool, bool, bool, float, int]:
+        writer = kin.writer
         alike = 0.0
         if isinstance(writer, Object) and isinstance(other, Object):
             shared = writer.fields.keys() & other.fields.keys()
@@ -142,8 +139,8 @@ class Branches:
             alike = (1 + len(shared) + len(same)) / (1 + len({*writer.fields, *other.fields}))
         return (
             self.comparison.same(writer, other),
-            writer.name is not None and writer.name == other.name,
-            not is_spoken_for(writer, other, within),
+            kin.name is not None and kin.name == branch_names(kin.reader).get(other),
+            not kin.is_spoken_for(other),
             alike,
             types_in_common(writer, other),
         )
@@ -194,7 +191,8 @@ class Branches:
 
 def _refused(pair: Pair) -> Iterator[Json]:
     routes = (route for route in Route(pair).onward() if not route.caught)
-    return (value for route in routes for gap in route.pair.gaps for value in witnesses(gap, route))
+    attempts = budget()
+    return (v for route in routes for gap in route.pair.gaps for v in witnesses(gap, route, attempts))
 
 
 def _also(writer: Leaf, rival: Schema) -> Leaf:

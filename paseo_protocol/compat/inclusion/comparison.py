@@ -127,7 +127,9 @@ class Comparison:
             elif self._has_twin(leaf, reader) or self._is_never_sent(leaf, within):
                 continue
             elif isinstance(leaf, Anything) or kind_of(leaf) in kinds:
-                yield Link(self.pair(leaf, reader, within), counterpart=not are_unrelated(leaf, reader))
+                yield Link(
+                    self.pair(leaf, reader, within), counterpart=not are_unrelated(leaf, reader, within)
+                )
             else:
                 strays.setdefault(kind_of(leaf), []).append(leaf)
         yield from (self._wrong_type(group, reader) for group in strays.values())

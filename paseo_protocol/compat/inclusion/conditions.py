@@ -20,7 +20,8 @@ def unmet(writer: Leaf, reader: Leaf, prints: Fingerprints) -> list[Fragment]:
     return [
         condition
         for condition in reader.conditions
-        if prints.of_condition(condition) not in kept and not _forbids_only_the_unsent(condition, writer)
+        if prints.of_condition(condition) not in kept
+        and not _forbids_only_the_unsent(condition, writer, reader)
     ]
 
 
@@ -36,13 +37,13 @@ def constants_in_conditions(readers: list[Leaf], kind: str) -> Iterator[Json]:
         yield from (value for value in (part.get("const"), *part.get("enum", ())) if type_of(value) == kind)
 
 
-def _forbids_only_the_unsent(condition: Fragment, writer: Leaf) -> bool:
+def _forbids_only_the_unsent(condition: Fragment, writer: Leaf, reader: Leaf) -> bool:
     if condition.keys() == {"not"}:
         return are_disjoint(writer, Schema([condition["not"]], condition.place))
-    # The keywords beside `unevaluatedProperties` are in the shape, except for this pair.
+    # The keywords beside `unevaluatedProperties` are in the shape, unless they make a condition too.
     return (
         CONDITIONS.intersection(condition) == {"unevaluatedProperties"}
-        and not condition.keys() >= {"patternProperties", "additionalProperties"}
+        and sum(other is condition for other in reader.conditions) == 1
         and isinstance(writer, Object)
         and _evaluates_every_key(condition, writer)
     )

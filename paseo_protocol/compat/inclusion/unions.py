@@ -148,8 +148,8 @@ def tags_differ(writer: Leaf, reader: Leaf, tag: str | None) -> bool:
     return ours is not None and theirs is not None and set(ours).isdisjoint(theirs)
 
 
-def branch_label(writer: Leaf, tag: str | None, reader: Shape) -> str:
-    """A branch by its tags, as in `type: "tool_call", status: "paused"`."""
+def branch_label(writer: Leaf, tag: str | None, reader: Shape, name: str | None = None) -> str:
+    """A branch by its tags, as in `type: "tool_call", status: "paused"`; else by its name or its keys."""
     keys = dict.fromkeys([tag, *(union.tag for union in unions_in(reader))])
     fields = (
         {key: writer.fields[key] for key in writer.required if key in keys}
@@ -161,9 +161,9 @@ def branch_label(writer: Leaf, tag: str | None, reader: Shape) -> str:
         for key, field in fields.items()
         if isinstance(shape := field.schema.shape, Constants)
     }
-    return ", ".join(f"{key}: {' or '.join(map(show, values))}" for key, values in tags.items()) or str(
-        writer.name
-    )
+    label = ", ".join(f"{key}: {' or '.join(map(show, values))}" for key, values in tags.items())
+    held = ", ".join(map(show, writer.required or writer.fields)) if isinstance(writer, Object) else ""
+    return label or name or writer.name or f"with {held or 'no name'}"
 
 
 def unions_in(shape: Shape) -> Iterator[Union]:

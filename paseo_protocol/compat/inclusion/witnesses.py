@@ -23,11 +23,16 @@ _BULKY = 1000
 """The length of a filler past which varying it costs more than it is worth."""
 
 
-def witnesses(gap: Gap, route: Route) -> Iterator[Json]:
+def budget() -> Iterator[int]:
+    """Attempts that one finding's searches share, so that many hopeless gaps cost no more than a few."""
+    return iter(range(5 * _ATTEMPTS))
+
+
+def witnesses(gap: Gap, route: Route, shared: Iterator[int] | None = None) -> Iterator[Json]:
     """Frames that hold the gap. On a route past a catch-all: values that only the catch-all takes."""
     if not _can_be_filled(route):
         return
-    attempts = iter(range(_ATTEMPTS))
+    attempts = islice(shared or budget(), _ATTEMPTS)
 
     def climb(value: Json, route: Route) -> Iterator[Json]:
         if value is ABSENT or not _shows(route.pair, value):

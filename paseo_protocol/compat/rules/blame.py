@@ -60,7 +60,7 @@ def _lone_branch(gap: Gap, visit: Visit, change: Change) -> Schema | None:
     pair = next((at.route.pair for at in _same_value(visit) if isinstance(at.route.pair.writer, Union)), None)
     if pair is None:
         return None
-    gaps = [*pair.gaps, *(inner for link in pair.links for inner in link.pair.gaps)]
+    gaps = [gap, *pair.gaps, *(inner for link in pair.links for inner in link.pair.gaps)]
     refused = {other.in_writer for other in gaps if other.rule in _WHOLE_BRANCH}
     writer, reader = visit.flow.old_and_new(change.old.reads, change.new.reads)
     listed = {branch.name for branch in _branches(pair.reader)} - {None}
