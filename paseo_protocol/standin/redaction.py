@@ -105,8 +105,8 @@ class Redactor:
             changed = REMOVED
         elif not (is_enum or _PLUMBING.fullmatch(key)):
             changed = self.text(text)
-        elif self._mask and not _PLAIN_VALUE.fullmatch(text):
-            changed = self._pseudonym(text)
+        elif self._mask and (key.lower().endswith("cursor") or not _PLAIN_VALUE.fullmatch(text)):
+            changed = self._pseudonym(text)  # A cursor encodes what its list is sorted by, such as a title.
         else:
             changed = self.secrets.from_text(text)
         fitting = [s for s in shapes if changed != text and isinstance(s, String) and _fits(s, text)]

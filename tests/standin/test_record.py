@@ -1,4 +1,5 @@
 import asyncio
+import base64
 import json
 import signal
 from dataclasses import replace
@@ -121,6 +122,13 @@ def test_masked_real_traffic_is_as_valid_as_it_was_and_has_no_path(releases):
             masked = replace(frame, data=redactor.frame(frame.sender, frame.data))
             assert player.frame(masked, recording.releases.values()) == [], (file, frame.line)
             assert "/home/" not in str(masked.data)
+
+
+def test_a_masked_cursor_does_not_give_away_a_title(releases):
+    cursor = base64.urlsafe_b64encode(b'{"title":"Secret plan"}').decode()
+    request = {"type": "fetch_agents_request", "requestId": "r", "page": {"limit": 1, "cursor": cursor}}
+    frame = json.dumps({"type": "session", "message": request})
+    assert cursor not in Redactor(releases.reader, mask=True).frame("app", frame)
 
 
 def test_replay_reads_as_another_release_would():
