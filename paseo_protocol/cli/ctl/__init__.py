@@ -1,0 +1,1 @@
+"""`paseoctl`: see docs/paseoctl.md. `main`, `options` and `commands` load the rest only when it runs."""

@@ -1,0 +1,262 @@
+"""Each command's parameters. The work is imported when it is needed, so that help comes quickly."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from paseo_protocol.cli.ctl.options import Agent, AllPending, Everyone, Images, OptionalAgent, Request, Under
+
+_WORKSPACE = "Workspace"
+
+
+class Kind(StrEnum):
+    tools = "tools"
+    text = "text"
+    errors = "errors"
+    permissions = "permissions"
+
+
+class Isolation(StrEnum):
+    local = "local"
+    worktree = "worktree"
+
+
+class WorktreeMode(StrEnum):
+    branch_off = "branch-off"
+    checkout_branch = "checkout-branch"
+    checkout_pr = "checkout-pr"
+
+
+def ls(
+    context: Context,
+    archived: Annotated[bool, Option("--all", "-a", help="Archived agents too.")] = False,
+    everywhere: Annotated[bool, Option("--global", "-g", help="Those of archived workspaces too.")] = False,
+    label: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="Only with this label. Repeatable.")
+    ] = None,
+    thinking: Annotated[str | None, Option(metavar="ID", help="Only with this thinking option.")] = None,
+) -> None:
+    """List agents, the busy ones first."""
+    from paseo_protocol.cli.ctl import agents, running, values
+
+    labels = values.pairs(label, "--label")
+    running.report(
+        context.obj,
+        "LIST_AGENTS_FAILED",
+        lambda paseo: agents.ls(paseo, archived, everywhere, labels, thinking),
+    )
+
+
+def run(
+    context: Context,
+    prompt: Annotated[str, Argument(help="What the agent is to do.")],
+    background: Annotated[
+        bool, Option("--background", "-d", "--detach", help="Return once it has started.")
+    ] = False,
+    provider: Annotated[str | None, Option(metavar="NAME[/MODEL]", help="Required: claude, codex, …")] = None,
+    model: Annotated[str | None, Option(metavar="ID", help="One of the provider's models.")] = None,
+    thinking: Annotated[str | None, Option(metavar="ID", help="One of the model's thinking options.")] = None,
+    mode: Annotated[str | None, Option(metavar="ID", help="One of the provider's modes.")] = None,
+    title: Annotated[str | None, Option("--title", "--name", help="What to call the agent.")] = None,
+    cwd: Annotated[str, Option(metavar="PATH", help="The folder to work in, on the daemon's machine.")] = ".",
+    images: Images = None,
+    env: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="A variable for the agent. Repeatable.")
+    ] = None,
+    label: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="A label for the agent. Repeatable.")
+    ] = None,
+    wait_timeout: Annotated[
+        str | None, Option(metavar="DURATION", help="Stop waiting after 90, 5m, 2h30m, …")
+    ] = None,
+    output_schema: Annotated[
+        str | None, Option(metavar="FILE|JSON", help="Print the answer, as JSON that fits this schema.")
+    ] = None,
+    workspace: Annotated[
+        str | None, Option(metavar="ID", help="Use this one.", rich_help_panel=_WORKSPACE)
+    ] = None,
+    new_workspace: Annotated[
+        Isolation | None, Option(help="Make one, whatever the environment names.", rich_help_panel=_WORKSPACE)
+    ] = None,
+    worktree_mode: Annotated[
+        WorktreeMode | None, Option(help="What a new worktree holds.", rich_help_panel=_WORKSPACE)
+    ] = None,
+    worktree_slug: Annotated[
+        str | None, Option(help="The name of its folder.", rich_help_panel=_WORKSPACE)
+    ] = None,
+    new_branch: Annotated[
+        str | None, Option(help="branch-off: the branch to make.", rich_help_panel=_WORKSPACE)
+    ] = None,
+    base: Annotated[
+        str | None, Option(help="branch-off: where it starts.", rich_help_panel=_WORKSPACE)
+    ] = None,
+    branch: Annotated[
+        str | None, Option(help="checkout-branch: the branch.", rich_help_panel=_WORKSPACE)
+    ] = None,
+    pr_number: Annotated[
+        int | None, Option(min=1, help="checkout-pr: its number.", rich_help_panel=_WORKSPACE)
+    ] = None,
+    forge: Annotated[
+        str | None, Option(help="checkout-pr: where it is hosted.", rich_help_panel=_WORKSPACE)
+    ] = None,
+) -> None:
+    """Start an agent on a prompt, and wait for its turn to end."""
+    from paseo_protocol.cli.ctl import running, starting, structured, values, workspaces
+    from paseo_protocol.cli.ctl.settings import CommandError
+
+    if background and (output_schema or wait_timeout):
+        raise CommandError(
+            "INVALID_OPTIONS", "--background does not wait; drop it, or --output-schema and --wait-timeout"
+        )
+    worktree = workspaces.Worktree(worktree_mode, worktree_slug, new_branch, base, branch, pr_number, forge)
+    job = starting.Job(
+        prompt=values.prompt(prompt),
+        config=starting.config(provider, model, thinking, mode, title, values.folder(cwd)),
+        place=workspaces.choose(values.folder(cwd), workspace, new_workspace, worktree),
+        images=values.images(images),
+        env=values.pairs(env, "--env"),
+        labels=values.pairs(label, "--label"),
+        waits=not background,
+        timeout=values.timeout(wait_timeout),
+        schema=None if output_schema is None else structured.Schema(output_schema),
+    )
+    running.report(context.obj, "AGENT_CREATE_FAILED", lambda paseo: starting.run(paseo, job), "Working")
+
+
+def attach(context: Context, agent: Agent) -> None:
+    """Print all that an agent has done, then what it does, until Ctrl-C."""
+    from paseo_protocol.cli.ctl import logs
+
+    logs.attach(context.obj, agent)
+
+
+def logs(
+    context: Context,
+    agent: Agent,
+    follow: Annotated[bool, Option("--follow", "-f", help="Go on printing new rows until Ctrl-C.")] = False,
+    tail: Annotated[int | None, Option(min=0, metavar="N", help="Only the last N rows; 10 with -f.")] = None,
+    kind: Annotated[
+        Kind | None, Option("--filter", case_sensitive=False, help="Only rows of one kind.")
+    ] = None,
+    since: Annotated[
+        str | None, Option(metavar="TIME", help="Only rows since an ISO time, or of the last 5m, 2h, …")
+    ] = None,
+    cached: Annotated[bool, Option("--cached", help="Print the saved copy, and ask no daemon.")] = False,
+) -> None:
+    """Print an agent's timeline."""
+    from paseo_protocol.cli.ctl import logs, values
+
+    selection = logs.Selection(kind, 10 if follow and tail is None else tail, values.moment(since))
+    logs.logs(context.obj, agent, selection, follow=follow, cached=cached)
+
+
+def send(
+    context: Context,
+    agent: Agent,
+    text: Annotated[str | None, Argument(metavar="[PROMPT]", help="What to tell the agent.")] = None,
+    prompt: Annotated[str | None, Option(help="The same, as a flag.")] = None,
+    prompt_file: Annotated[Path | None, Option(help="The same, from a UTF-8 file.")] = None,
+    images: Images = None,
+    no_wait: Annotated[bool, Option("--no-wait", help="Return once the daemon has it.")] = False,
+) -> None:
+    """Give an agent another prompt, which ends any turn that it is in."""
+    from paseo_protocol.cli.ctl import running, turns, values
+
+    message, pictures = values.prompt(text, prompt, prompt_file), values.images(images)
+    running.report(
+        context.obj,
+        "SEND_FAILED",
+        lambda paseo: turns.send(paseo, agent, message, pictures, not no_wait),
+        "Working",
+    )
+
+
+def stop(
+    context: Context, agent: OptionalAgent = None, everyone: Everyone = False, cwd: Under = None
+) -> None:
+    """Cancel the turn of an agent that is at work."""
+    from paseo_protocol.cli.ctl import agents, running
+
+    chosen = agents.Choice(agent, everyone, cwd)
+    running.report(context.obj, "STOP_AGENT_FAILED", lambda paseo: agents.stop(paseo, chosen))
+
+
+def delete(
+    context: Context, agent: OptionalAgent = None, everyone: Everyone = False, cwd: Under = None
+) -> None:
+    """Stop an agent, and remove it for good."""
+    from paseo_protocol.cli.ctl import agents, running
+
+    chosen = agents.Choice(agent, everyone, cwd)
+    running.report(context.obj, "DELETE_AGENT_FAILED", lambda paseo: agents.delete(paseo, chosen))
+
+
+def inspect(context: Context, agent: Agent) -> None:
+    """Describe one agent."""
+    from paseo_protocol.cli.ctl import inspection, running
+
+    running.report(context.obj, "INSPECT_FAILED", lambda paseo: inspection.inspect(paseo, agent))
+
+
+def wait(
+    context: Context,
+    agent: Agent,
+    timeout: Annotated[
+        str | None, Option(metavar="DURATION", help="Stop waiting after 90, 5m, 2h30m, …")
+    ] = None,
+) -> None:
+    """Return when an agent is idle, has failed or needs a permission."""
+    from paseo_protocol.cli.ctl import running, turns, values
+
+    seconds = values.timeout(timeout)
+    running.report(context.obj, "WAIT_FAILED", lambda paseo: turns.wait(paseo, agent, seconds), "Waiting")
+
+
+def permit_ls(context: Context) -> None:
+    """List the requests that wait for an answer."""
+    from paseo_protocol.cli.ctl import permissions, running
+
+    running.report(context.obj, "LIST_PERMISSIONS_FAILED", permissions.ls)
+
+
+def allow(
+    context: Context,
+    agent: Agent,
+    request: Request = None,
+    every: AllPending = False,
+    input: Annotated[
+        str | None, Option(metavar="JSON", help="An object to replace the tool's input.")
+    ] = None,
+) -> None:
+    """Grant a request; with no REQ_ID, all of the agent's."""
+    from paseo_protocol.cli.ctl import permissions, running
+
+    decision = permissions.allowing(request, every, input)
+    running.report(
+        context.obj,
+        "ALLOW_PERMISSION_FAILED",
+        lambda paseo: permissions.answer(paseo, agent, request, decision),
+    )
+
+
+def deny(
+    context: Context,
+    agent: Agent,
+    request: Request = None,
+    every: AllPending = False,
+    message: Annotated[str | None, Option(help="The reason to give the agent.")] = None,
+    interrupt: Annotated[bool, Option("--interrupt", help="End the agent's turn as well.")] = False,
+) -> None:
+    """Refuse a request."""
+    from paseo_protocol.cli.ctl import permissions, running
+
+    decision = permissions.denying(request, every, message, interrupt)
+    running.report(
+        context.obj,
+        "DENY_PERMISSION_FAILED",
+        lambda paseo: permissions.answer(paseo, agent, request, decision),
+    )

@@ -1,0 +1,127 @@
+"""The wording of rows and events. `logs` and `attach` each have their own tags."""
+
+from __future__ import annotations
+
+import json
+from typing import NamedTuple
+
+from paseo_protocol import messages as m
+from paseo_protocol.base import Unknown
+from paseo_protocol.timeline.items import TOOL_CALLS
+
+SUMMARY_LIMIT = 200
+
+
+class Line(NamedTuple):
+    tag: str
+    text: str = ""
+    """It brings its own space or line break after the tag."""
+
+
+def as_log(item: m.TimelineItem) -> Line:
+    if isinstance(item, TOOL_CALLS):
+        label, subject = _about(item.name, item.detail)
+        status = "" if item.status == "completed" else f" ({item.status}{_why(item)})"
+        return Line(f"[{label}]", _spaced(subject) + status)
+    match item:
+        case m.ReasoningItem():
+            return Line("[Thought] ", item.text)
+        case m.TodoItem():
+            return Line(
+                "[Tasks]", "".join(f"\n- [{'x' if t.completed else ' '}] {t.text}" for t in item.items)
+            )
+    return _common(item)
+
+
+def as_attached(item: m.TimelineItem) -> Line:
+    if isinstance(item, TOOL_CALLS):
+        return Line(f"[Tool: {item.name}]", f" {item.status}{_why(item)}")
+    match item:
+        case m.ReasoningItem():
+            return Line("[Reasoning] ", item.text)
+        case m.TodoItem():
+            return Line(
+                "[Todo]", f" {sum(task.completed for task in item.items)}/{len(item.items)} completed"
+            )
+    return _common(item)
+
+
+def asked(request: m.PermissionRequest) -> Line:
+    return Line(
+        "[Permission Required]",
+        f" {request.name}" + (f"\n  {request.description}" if request.description else ""),
+    )
+
+
+def answered(decision: m.PermissionDecision) -> Line:
+    return Line(
+        f"[Permission {decision.raw.get('behavior') if isinstance(decision, Unknown) else decision.behavior}]"
+    )
+
+
+def kind_of(item: m.TimelineItem) -> str | None:
+    """For --filter."""
+    match item:
+        case m.UserMessageItem() | m.AssistantMessageItem() | m.ReasoningItem():
+            return "text"
+        case m.ErrorItem() | m.NotificationItem(level="error"):
+            return "errors"
+        case Unknown():
+            return "tools" if item.raw.get("type") == "tool_call" else None
+    return "tools" if isinstance(item, TOOL_CALLS) else None
+
+
+def _common(item: m.TimelineItem) -> Line:
+    match item:
+        case m.AssistantMessageItem():
+            return Line("", item.text)
+        case m.UserMessageItem():
+            return Line("[User]", f" {item.text}")
+        case m.ErrorItem():
+            return Line("[Error]", f" {item.message}")
+        case m.NotificationItem():
+            return Line(f"[{item.level.capitalize()}]", f" {item.message}")
+        case m.CompactionItem():
+            return Line("[Compacted]" if item.status == "completed" else "[Compacting]")
+        case m.PluginItem():
+            return Line(f"[Plugin: {item.plugin_id}]", _spaced(f"{item.kind} {_json(item.data)}"))
+    raw = item.raw if isinstance(item, Unknown) else {}
+    return Line(f"[{raw.get('type')}]", _spaced(_json({key: raw[key] for key in raw if key != "type"})))
+
+
+def _about(name: str, detail: m.ToolCallDetail) -> tuple[str, str | None]:
+    match detail:
+        case m.ShellDetail():
+            return "Shell", detail.command
+        case m.ReadDetail() | m.EditDetail() | m.WriteDetail():
+            return detail.type.capitalize(), detail.file_path
+        case m.SearchDetail():
+            return "Search", detail.query
+        case m.FetchDetail():
+            return "Fetch", detail.url
+        case m.SubAgentDetail():
+            return detail.sub_agent_type or "Task", detail.description
+        case m.WorktreeSetupDetail():
+            return "Worktree Setup", detail.branch_name
+        case m.PlainTextDetail():
+            return name, detail.label
+        case m.PlanDetail():
+            return "Plan", detail.text
+    return name, None
+
+
+def _why(call: object) -> str:
+    if not isinstance(call, m.FailedToolCall):
+        return ""
+    error = call.error.get("message", call.error) if isinstance(call.error, dict) else call.error
+    return ":" + _spaced(error if isinstance(error, str) else _json(error))
+
+
+def _spaced(subject: str | None) -> str:
+    """As one short line."""
+    text = " ".join((subject or "").split())
+    return f" {text[:SUMMARY_LIMIT]}{'…' * (len(text) > SUMMARY_LIMIT)}" if text else ""
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,143 @@
+"""`logs` and `attach`, and the copy that `logs` keeps for when the daemon is away."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import platformdirs
+
+from paseo_protocol import messages as m
+from paseo_protocol.cli.ctl import discovery, lines, running, values
+from paseo_protocol.cli.ctl.following import Follower, Printer
+from paseo_protocol.cli.ctl.screen import notice
+from paseo_protocol.cli.ctl.settings import CommandError, Settings
+from paseo_protocol.client import Client
+from paseo_protocol.timeline import Row
+from paseo_protocol.timeline.cache import ROW_LIMIT, Cached, ReplicaCache
+
+
+class Selection(NamedTuple):
+    kind: str | None = None
+    tail: int | None = None
+    since: datetime | None = None
+
+    def wants(self, item: m.TimelineItem) -> bool:
+        return self.kind in (None, lines.kind_of(item))
+
+    def of(self, rows: Sequence[Row]) -> list[Row]:
+        kept = [
+            row
+            for row in rows
+            if self.wants(row.item) and (self.since is None or values.time_of(row.timestamp) >= self.since)
+        ]
+        return kept if self.tail is None else kept[max(0, len(kept) - self.tail) :]
+
+
+def attach(settings: Settings, agent_id: str) -> None:
+    async def work(paseo: Client) -> None:
+        agent = await paseo.agents.get(agent_id)
+        async with paseo.timeline(agent.id, history=None, events=True) as timeline:
+            notice(f"Attached to {values.short(agent.id)}; Ctrl-C detaches, and leaves the agent running.")
+            follower = Follower(
+                paseo, agent.id, timeline, printer, lines.as_attached, permissions=True, attention=True
+            )
+            await follower.run(timeline.rows)
+
+    printer = _printer(settings, "attach")
+    running.printing(lambda: running.execute(settings, "ATTACH_FAILED", work, math.inf))
+
+
+def logs(settings: Settings, agent_id: str, selection: Selection, *, follow: bool, cached: bool) -> None:
+    async def once(paseo: Client) -> None:
+        agent = await paseo.agents.get(agent_id)
+        history = None if selection.tail is None or selection.kind else max(selection.tail, ROW_LIMIT)
+        async with paseo.timeline(agent.id, history=history) as timeline:
+            _save(paseo, agent, timeline.rows)
+            _print(printer, selection, agent, timeline.rows)
+
+    async def following(paseo: Client) -> None:
+        agent = await paseo.agents.get(agent_id)
+        # The rows that are not shown are needed too, to know them again in another epoch.
+        async with paseo.timeline(agent.id, history=None, events=True) as timeline:
+            _save(paseo, agent, timeline.rows)
+            notice(f"Following {values.short(agent.id)}; Ctrl-C stops.")
+            permissions = selection.kind == "permissions"
+            follower = Follower(
+                paseo, agent.id, timeline, printer, lines.as_log, selection.wants, permissions=permissions
+            )
+            await follower.run(selection.of(timeline.rows))
+            if timeline.rows:
+                _save(paseo, agent, timeline.rows)
+
+    def from_daemon() -> None:
+        try:
+            running.execute(
+                settings,
+                "LOGS_FAILED",
+                following if follow else once,
+                math.inf if follow else running.PATIENCE,
+            )
+        except CommandError as error:
+            if error.code != running.UNREACHABLE or not (copy := _load(settings, agent_id)):
+                raise
+            _print(printer, selection, copy.agent, copy.rows)
+            raise CommandError(error.code, f"{error}. {_mark(copy)}") from None
+
+    def from_cache() -> None:
+        if follow:
+            raise CommandError(
+                "INVALID_OPTIONS", "a saved copy cannot be followed; drop --cached or --follow"
+            )
+        if not (copy := _load(settings, agent_id)):
+            raise CommandError("NOT_CACHED", f"no copy of {agent_id} is saved for this daemon; drop --cached")
+        notice(_mark(copy))
+        _print(printer, selection, copy.agent, copy.rows)
+
+    printer = _printer(settings, "logs")
+    running.printing(from_cache if cached else from_daemon)
+
+
+def _printer(settings: Settings, command: str) -> Printer:
+    if settings.output != "table" or settings.quiet:
+        notice(f"`{command}` prints text only: --json, --format and --quiet do not change it.")
+    return Printer(settings)
+
+
+def _print(printer: Printer, selection: Selection, agent: m.AgentSnapshot, rows: Sequence[Row]) -> None:
+    chosen = [lines.as_log(row.item) for row in selection.of(rows)]
+    if selection.kind == "permissions":
+        chosen = [lines.asked(request) for request in agent.pending_permissions]
+    for line in chosen:
+        printer.write(line)
+    printer.end_line()
+    if not chosen and selection.tail != 0:
+        notice("No rows to show.")
+
+
+def _cache() -> ReplicaCache:
+    return ReplicaCache(platformdirs.user_cache_path("paseoctl", appauthor=False) / "replica.json")
+
+
+def _save(paseo: Client, agent: m.AgentSnapshot, rows: Sequence[Row]) -> None:
+    try:
+        _cache().save(str(paseo.address), Cached(datetime.now(UTC), agent, rows))
+    except OSError as error:
+        notice(f"No copy was saved: {error}")
+
+
+def _load(settings: Settings, name: str) -> Cached | None:
+    for address in discovery.candidates(settings.host, os.environ):
+        copy = _cache().load(str(address))
+        if copy and name and (copy.agent.id.startswith(name) or copy.agent.title == name):
+            return copy
+    return None
+
+
+def _mark(copy: Cached) -> str:
+    return (
+        f"These rows of {values.short(copy.agent.id)} are a cached copy, saved {values.age(copy.saved_at)}."
+    )

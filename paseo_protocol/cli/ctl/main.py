@@ -1,0 +1,88 @@
+"""The command tree, and the one place where a failure becomes a message and a status."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+
+from paseo_protocol.cli.ctl import commands
+from paseo_protocol.cli.ctl.options import Command, Group
+from paseo_protocol.cli.ctl.screen import show_error
+from paseo_protocol.cli.ctl.settings import CommandError, Settings
+from paseo_protocol.cli.output import run
+
+FAILED, INTERRUPTED = 1, 130
+
+app = typer.Typer(
+    cls=Group,
+    help="Start, watch and stop the agents of a Paseo daemon.",
+    epilog="Exit status: 0 done, whatever became of the agent's turn; 1 the command failed.",
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+agent = typer.Typer(cls=Group, help="The same commands, under a longer name.")
+for command in (
+    commands.ls,
+    commands.run,
+    commands.attach,
+    commands.logs,
+    commands.send,
+    commands.stop,
+    commands.delete,
+    commands.inspect,
+    commands.wait,
+):
+    app.command(cls=Command)(command)
+    agent.command(cls=Command)(command)
+app.add_typer(agent, name="agent", hidden=True)
+
+permit = typer.Typer(cls=Group, help="See and answer what agents ask permission for.")
+permit.command("ls", cls=Command)(commands.permit_ls)
+permit.command(cls=Command)(commands.allow)
+permit.command(cls=Command)(commands.deny)
+app.add_typer(permit, name="permit")
+
+
+@app.callback(invoke_without_command=True)
+def root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", "-v", help="Print this program's version.")] = False,
+) -> None:
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("paseo-protocol"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main() -> None:
+    run("paseoctl", lambda: sys.exit(_status()))
+
+
+def _status() -> int:
+    settings = Settings()
+    try:
+        return app(prog_name="paseoctl", obj=settings, standalone_mode=False) or 0
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        show_error(settings, _explained(error))
+        return FAILED
+
+
+def _explained(error: Exception) -> CommandError:
+    if isinstance(error, CommandError):
+        return error
+    # Typer keeps the class of usage errors private.
+    if describe := getattr(error, "format_message", None):
+        context = getattr(error, "ctx", None)
+        name = context.command_path if context else "paseoctl"
+        return CommandError("INVALID_USAGE", f"{describe().rstrip('.')}; see `{name} --help`")
+    return CommandError("UNKNOWN_ERROR", f"{type(error).__name__}: {error}")

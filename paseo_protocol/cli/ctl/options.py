@@ -1,0 +1,87 @@
+"""The flags that may stand before or after a command, and the parameters that several commands take."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup, TyperOption
+
+from paseo_protocol.cli.ctl.settings import FORMATS, Settings
+
+_SHARED = (
+    (
+        ["--host"],
+        "ADDRESS",
+        "The daemon: host:port, a tcp:// URL or a socket. Else PASEO_HOST, else a local one.",
+    ),
+    (["--format", "-o"], "FORMAT", "Print results as table, json or yaml."),
+    (["--json"], None, "Short for --format json."),
+    (["--quiet", "-q"], None, "Print nothing but ids."),
+    (["--no-headers"], None, "Leave out a table's first line."),
+    (["--no-color"], None, "Use no colour, even on a terminal."),
+)
+
+
+def _remember(context: Any, option: Any, value: Any) -> None:
+    settings = context.find_root().ensure_object(Settings)
+    if option.name == "format" and value is not None and (value := value.lower()) not in FORMATS:
+        raise typer.BadParameter(f"choose one of {', '.join(FORMATS)}")
+    if value not in (None, False):
+        setattr(settings, option.name, value)
+
+
+def _shared_options() -> list[TyperOption]:
+    return [
+        TyperOption(
+            param_decls=names,
+            metavar=metavar,
+            is_flag=None if metavar else True,
+            help=text,
+            expose_value=False,
+            callback=_remember,
+            rich_help_panel="For every command",
+        )
+        for names, metavar, text in _SHARED
+    ]
+
+
+class Command(TyperCommand):
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.params += _shared_options()
+
+
+class Group(TyperGroup):
+    def __init__(self, **keywords: Any) -> None:
+        super().__init__(**keywords)
+        self.params += _shared_options()
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if not ctx.parent and not ctx.resilient_parsing and args[0] not in self.commands:
+            with suppress(OSError):
+                if Path(args[0]).is_dir():
+                    ctx.fail("opening a folder in the desktop app is not supported")
+        return super().resolve_command(ctx, args)
+
+
+def _agents(context: typer.Context, incomplete: str) -> list[tuple[str, str]]:
+    from paseo_protocol.cli.ctl.running import complete_agent
+
+    return complete_agent(context.obj, incomplete)
+
+
+_AGENT_HELP = "An agent's id, the start of it, or its whole title."
+Agent = Annotated[str, typer.Argument(metavar="ID", help=_AGENT_HELP, autocompletion=_agents)]
+OptionalAgent = Annotated[
+    str | None, typer.Argument(metavar="[ID]", help=_AGENT_HELP, autocompletion=_agents)
+]
+Request = Annotated[
+    str | None, typer.Argument(metavar="[REQ_ID]", help="A request's id, or the start of it.")
+]
+Images = Annotated[list[Path] | None, typer.Option("--image", help="A picture to send along. Repeatable.")]
+Everyone = Annotated[bool, typer.Option("--all", help="Every agent that is not archived.")]
+Under = Annotated[str | None, typer.Option(metavar="PATH", help="Every such agent in or below this folder.")]
+AllPending = Annotated[bool, typer.Option("--all", help="Every request that the agent has open.")]

@@ -1,0 +1,136 @@
+"""Runs a command's work on a connection, and words what can go wrong with it."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import math
+import os
+import sys
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
+from typing import Any, TypeVar
+
+from paseo_protocol.cli import output
+from paseo_protocol.cli.ctl import discovery
+from paseo_protocol.cli.ctl.screen import Result, notice, show
+from paseo_protocol.cli.ctl.settings import CommandError, Settings
+from paseo_protocol.client import (
+    Backoff,
+    Client,
+    ConnectFailed,
+    PaseoError,
+    PasswordRejected,
+    RequestFailed,
+    Unsupported,
+)
+from paseo_protocol.compat.render.wording import printable
+from paseo_protocol.wire import ProtocolError
+
+T = TypeVar("T")
+Work = Callable[[Client], Coroutine[Any, Any, T]]
+UNREACHABLE = "DAEMON_NOT_RUNNING"
+PATIENCE = 30
+"""Seconds for which a command that has an end waits for a lost daemon."""
+
+
+def report(settings: Settings, code: str, work: Work[Result], progress: str | None = None) -> None:
+    with _spinner(settings, progress):
+        result = execute(settings, code, work)
+    printing(lambda: show(settings, result))
+    if result.error:
+        raise result.error
+
+
+def printing(action: Callable[[], object]) -> None:
+    """Meets a closed pipe before Typer does, which would report it as a failure."""
+    output.run("paseoctl", action)
+
+
+def execute(settings: Settings, code: str, work: Work[T], patience: float = PATIENCE) -> T:
+    """`code` is for a failure that has none of its own."""
+
+    async def connected() -> T:
+        async with AsyncExitStack() as stack:
+            paseo = await _connect(settings, stack)
+            return await _first(work(paseo), _watch_connection(paseo, patience))
+
+    logging.disable()  # The libraries' records would come with tracebacks, and with a peer's raw text.
+    try:
+        return asyncio.run(connected())
+    except PasswordRejected as error:
+        advice = "put its password in PASEO_PASSWORD, or in the address"
+        raise CommandError("AUTH_FAILED", f"{error}; {advice}") from None
+    except Unsupported as error:
+        raise CommandError("DAEMON_UPDATE_REQUIRED", str(error)) from None
+    except RequestFailed as error:
+        raise CommandError(code, with_advice(error.reason)) from None
+    except (PaseoError, ProtocolError) as error:
+        raise CommandError(code, str(error)) from None
+
+
+def with_advice(reason: str) -> str:
+    """A daemon says why it cannot find an agent in words alone."""
+    if "is ambiguous" in reason:
+        return f"{reason}; type more of the id, as `paseoctl ls` shows it"
+    if reason.startswith("Agent not found"):
+        return f"{reason}; `paseoctl ls -a -g` lists the agents"
+    return reason
+
+
+def complete_agent(settings: Settings | None, start: str) -> list[tuple[str, str]]:
+    async def ask() -> list[tuple[str, str]]:
+        async with asyncio.timeout(2), AsyncExitStack() as stack:
+            agents = await (await _connect(settings or Settings(), stack)).agents.list()
+        return [(printable(a.id), printable(a.title or "")) for a in agents if a.id.startswith(start)]
+
+    try:
+        return asyncio.run(ask())
+    except (CommandError, PaseoError, ProtocolError, TimeoutError):
+        return []
+
+
+async def _connect(settings: Settings, stack: AsyncExitStack) -> Client:
+    failures = []
+    for address in discovery.candidates(settings.host, os.environ):
+        client = Client(address, password=os.environ.get("PASEO_PASSWORD") or None, reconnect=Backoff(0.5, 5))
+        try:
+            return await stack.enter_async_context(client)
+        except ConnectFailed as error:
+            failures.append(error)
+    raise CommandError(UNREACHABLE, f"{failures[0]}; start it, or name another with --host or PASEO_HOST")
+
+
+async def _watch_connection(paseo: Client, patience: float) -> Any:
+    while True:
+        daemon = paseo.daemon
+        while paseo.is_connected and paseo.daemon is daemon:
+            await asyncio.sleep(0.1)
+        notice(f"Lost the daemon at {paseo.address}; reconnecting.")
+        deadline = time.monotonic() + patience
+        while not paseo.is_connected:
+            if time.monotonic() > deadline:
+                message = f"the daemon at {paseo.address} has been away for {math.ceil(patience)} s; start it"
+                raise CommandError(UNREACHABLE, message)
+            await asyncio.sleep(0.1)
+        notice("Reconnected.")
+
+
+async def _first(*work: Awaitable[T]) -> T:
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return next(task for task in tasks if task.done()).result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _spinner(settings: Settings, text: str | None) -> AbstractContextManager[object]:
+    if text is None or settings.quiet or not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True, no_color=not settings.colours(sys.stderr)).status(text)

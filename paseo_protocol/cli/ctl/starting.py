@@ -1,0 +1,116 @@
+"""`run`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from paseo_protocol import messages as m
+from paseo_protocol.base import ABSENT
+from paseo_protocol.cli.ctl import turns, workspaces
+from paseo_protocol.cli.ctl.screen import Column, Result, single
+from paseo_protocol.cli.ctl.settings import CommandError
+from paseo_protocol.cli.ctl.structured import Schema
+from paseo_protocol.client import Client
+
+TITLE_LIMIT = 200
+ATTEMPTS = 3
+_COLUMNS = (
+    Column("AGENT ID", "agentId", 12),
+    Column("STATUS", "status", 10),
+    Column("PROVIDER", "provider", 10),
+    Column("CWD", "cwd", 30),
+    Column("TITLE", "title"),
+)
+
+
+class Job(NamedTuple):
+    prompt: str
+    config: m.AgentSessionConfig
+    place: workspaces.Place
+    images: list[m.ImageAttachment]
+    env: dict[str, str]
+    labels: dict[str, str]
+    waits: bool
+    timeout: float | None
+    schema: Schema | None
+
+
+def config(
+    provider: str | None,
+    model: str | None,
+    thinking: str | None,
+    mode: str | None,
+    title: str | None,
+    cwd: str,
+) -> m.AgentSessionConfig:
+    name, _, its_model = (provider or "").strip().partition("/")
+    if not name:
+        raise CommandError(
+            "MISSING_PROVIDER", "name a provider, as in --provider claude or --provider codex/MODEL"
+        )
+    if model and its_model and model != its_model:
+        raise CommandError(
+            "CONFLICTING_MODEL_OPTIONS", f"--provider names {its_model} and --model {model}; keep one"
+        )
+    if title and len(title) > TITLE_LIMIT:
+        raise CommandError("INVALID_OPTIONS", f"shorten --title to {TITLE_LIMIT} characters")
+    return m.AgentSessionConfig(
+        provider=name,
+        cwd=cwd,
+        model=model or its_model or None,
+        thinking_option_id=thinking or None,
+        mode_id=mode or None,
+        title=title or ABSENT,
+    )
+
+
+async def run(paseo: Client, job: Job) -> Result:
+    place = await workspaces.fitted(paseo, job.place)
+    workspace = await workspaces.enter(paseo, place)
+    cwd = (workspace and workspace.workspace_directory) or job.config.cwd
+    request = m.CreateAgentRequest(
+        request_id="",
+        config=job.config.model_copy(update={"cwd": cwd}),
+        workspace_id=workspace.id if workspace else None,
+        caller_agent_id=place.caller,
+        initial_prompt=job.schema.ask(job.prompt) if job.schema else job.prompt,
+        output_schema=job.schema.document if job.schema else None,
+        images=job.images or None,
+        env=job.env or None,
+        labels=((place.labels or {}) | job.labels) or None,
+    )
+    agent = (await paseo.request(request)).agent
+    if job.schema:
+        return await _answer(paseo, agent.id, job.schema, job.timeout)
+    status = "running" if agent.status == "running" else "created"
+    if job.waits:
+        end = await turns.finish(paseo, agent.id, job.timeout)
+        agent, status = end.final or agent, turns.outcome(end)
+    row = {
+        "agentId": agent.id,
+        "status": status,
+        "provider": agent.provider,
+        "cwd": agent.cwd,
+        "title": agent.title,
+    }
+    return single(row, _COLUMNS)
+
+
+async def _answer(paseo: Client, agent_id: str, schema: Schema, timeout: float | None) -> Result:
+    problem = None
+    for _ in range(ATTEMPTS):
+        if problem:
+            retry = schema.ask(f"That answer cannot be used: {problem}. Answer again.")
+            await paseo.agents.send(agent_id, retry, if_running="interrupt")
+        end = await turns.finish(paseo, agent_id, timeout)
+        if end.status != "idle":
+            problem = end.error or f"its turn ended in the status {end.status}"
+            break
+        try:
+            return Result(schema.read(end.last_message or ""), (), (), ())
+        except ValueError as error:
+            problem = str(error)
+    raise CommandError(
+        "OUTPUT_SCHEMA_FAILED",
+        f"the agent gave no answer that fits: {problem}; see `paseoctl logs {agent_id}`",
+    )

@@ -1,0 +1,155 @@
+"""Arguments as people type them, and values as people read them."""
+
+from __future__ import annotations
+
+import base64
+import json
+import mimetypes
+import os
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, NoReturn
+
+from paseo_protocol.cli.ctl.settings import CommandError
+from paseo_protocol.compat.render.wording import counted
+from paseo_protocol.files import InputError, read_text
+from paseo_protocol.messages import ImageAttachment
+
+FILE_LIMIT = 32 * 2**20
+LONGEST_TIMEOUT = 24 * 86400
+"""A daemon's timer holds 2**31 milliseconds, and past that fires at once."""
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "": 1}
+_DURATION = re.compile(r"\d{1,9}(\.\d+)?|(\d{1,9}(\.\d+)?[dhms])+")
+
+
+def duration(text: str) -> float | None:
+    text = "".join(text.lower().split())
+    if not _DURATION.fullmatch(text):
+        return None
+    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(r"([\d.]+)([dhms]?)", text))
+
+
+def timeout(text: str | None) -> float | None:
+    if text is None:
+        return None
+    if not (seconds := duration(text)) or seconds > LONGEST_TIMEOUT:
+        raise CommandError(
+            "INVALID_TIMEOUT", f"{text!r} is no timeout; write one such as 90, 30s, 5m or 2h30m, up to 24d"
+        )
+    return seconds
+
+
+def moment(text: str | None) -> datetime | None:
+    """A time with no zone is local."""
+    if text is None:
+        return None
+    try:
+        if (seconds := duration(text)) is not None:
+            return datetime.now(UTC) - timedelta(seconds=seconds)
+        return datetime.fromisoformat(text.strip().upper()).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise CommandError(
+            "INVALID_TIME",
+            f"{text!r} is no time; write one such as 2026-01-31T09:00, or a duration such as 5m",
+        ) from None
+
+
+def pairs(texts: list[str] | None, flag: str) -> dict[str, str]:
+    parts = [text.partition("=") for text in texts or ()]
+    if not all(key and sign for key, sign, _ in parts):
+        # It is not quoted, since a variable may hold a secret.
+        raise CommandError(f"INVALID_{flag.lstrip('-').upper()}", f"write each {flag} as KEY=VALUE")
+    return {key: value for key, _, value in parts}
+
+
+def prompt(*sources: str | Path | None) -> str:
+    given = [source for source in sources if source is not None]
+    if len(given) > 1:
+        raise CommandError("CONFLICTING_PROMPT_INPUT", "give just one of PROMPT, --prompt and --prompt-file")
+    text = given[0] if given else ""
+    if isinstance(text, Path):
+        text = file_text(text, "PROMPT_FILE_READ_ERROR").replace("\r\n", "\n")
+    if not text.strip():
+        raise CommandError("MISSING_PROMPT", "the prompt is empty or missing; say what the agent is to do")
+    return text
+
+
+def file_text(path: Path, code: str) -> str:
+    try:
+        return read_text(path, FILE_LIMIT)
+    except InputError as error:
+        raise CommandError(code, str(error)) from None
+
+
+def images(paths: list[Path] | None) -> list[ImageAttachment]:
+    return [_image(path) for path in paths or ()]
+
+
+def _image(path: Path) -> ImageAttachment:
+    mimetypes.add_type("image/webp", ".webp")  # Python knows it from 3.13.
+    kind = mimetypes.guess_type(path)[0] or "image/jpeg"
+    if not kind.startswith("image/"):
+        raise CommandError("IMAGE_READ_ERROR", f"{path}: not a picture; give a PNG, JPEG, GIF or WebP file")
+    try:
+        with path.open("rb") as file:
+            data = file.read(FILE_LIMIT + 1)
+    except OSError as error:
+        raise CommandError("IMAGE_READ_ERROR", f"{path}: {error.strerror}") from None
+    if len(data) > FILE_LIMIT:
+        raise CommandError("IMAGE_READ_ERROR", f"{path}: larger than the limit of {FILE_LIMIT // 2**20} MiB")
+    return ImageAttachment(data=base64.b64encode(data).decode(), mime_type=kind)
+
+
+def parse_json(text: str) -> Any:
+    """Raises ValueError, also for what only Python takes for JSON."""
+
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(f"{constant} is not JSON")
+
+    try:
+        return json.loads(text, parse_constant=refuse)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def json_object(text: str, source: str, code: str) -> dict[str, Any]:
+    try:
+        value = parse_json(text)
+    except ValueError as error:
+        raise CommandError(code, f"{source} is not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise CommandError(code, f"{source} must be a JSON object")
+    return value
+
+
+def folder(text: str) -> str:
+    """Links are not resolved, and a Windows path stays as it is: the daemon may be on another machine."""
+    if not text.strip():
+        raise CommandError("INVALID_OPTIONS", "--cwd is empty; name a folder")
+    return text if re.match(r"[A-Za-z]:[\\/]", text) else os.path.abspath(Path(text).expanduser())  # noqa: PTH100
+
+
+def from_home(path: str) -> str:
+    home = str(Path.home())
+    return "~" + path[len(home) :] if path == home or path.startswith(home + os.sep) else path
+
+
+def time_of(timestamp: str) -> datetime:
+    """One that cannot be read counts as long ago."""
+    try:
+        return datetime.fromisoformat(timestamp).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return datetime.fromtimestamp(0, UTC)
+
+
+def age(then: datetime) -> str:
+    seconds = (datetime.now(UTC) - then).total_seconds()
+    for unit in ("day", "hour", "minute"):
+        if seconds >= _SECONDS[unit[0]]:
+            return f"{counted(int(seconds // _SECONDS[unit[0]]), unit)} ago".replace(",", "")
+    return "just now"
+
+
+def short(agent_id: str) -> str:
+    return agent_id[:7]

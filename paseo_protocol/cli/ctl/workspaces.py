@@ -1,0 +1,132 @@
+"""Which workspace `run` puts its agent in."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from paseo_protocol import messages as m
+from paseo_protocol.cli.ctl.screen import notice
+from paseo_protocol.cli.ctl.settings import CommandError
+from paseo_protocol.client import Client, Unsupported
+from paseo_protocol.versions import Version
+
+PARENT_LABEL = "paseo.parent-agent-id"
+_FIRST_WITH_PLACEMENT = "0.2.0"
+_FLAGS_OF_MODE = {
+    "branch-off": ("new_branch", "base"),
+    "checkout-branch": ("branch",),
+    "checkout-pr": ("pr_number", "forge"),
+}
+
+
+class Worktree(NamedTuple):
+    """The flags, by their names."""
+
+    worktree_mode: str | None
+    worktree_slug: str | None
+    new_branch: str | None
+    base: str | None
+    branch: str | None
+    pr_number: int | None
+    forge: str | None
+
+    @property
+    def given(self) -> list[str]:
+        return [name for name, value in self._asdict().items() if value is not None]
+
+
+class Place(NamedTuple):
+    """With neither a workspace nor a source, the daemon uses the caller's workspace."""
+
+    workspace_id: str | None = None
+    source: m.DirectoryWorkspaceSource | m.WorktreeWorkspaceSource | None = None
+    caller: str | None = None
+    labels: dict[str, str] | None = None
+
+
+def choose(cwd: str, workspace_id: str | None, new: str | None, worktree: Worktree) -> Place:
+    caller = os.environ.get("PASEO_AGENT_ID", "").strip() or None
+    if workspace_id is not None and new:
+        raise CommandError("INVALID_OPTIONS", "give --workspace or --new-workspace, not both")
+    if new == "worktree":
+        return Place(source=_worktree(cwd, worktree), caller=caller)
+    if worktree.given:
+        raise CommandError("INVALID_OPTIONS", f"{_flag(worktree.given[0])} needs --new-workspace worktree")
+    if not new:
+        if workspace_id or caller:
+            return Place(workspace_id or None, caller=caller)
+        if inherited := os.environ.get("PASEO_WORKSPACE_ID", "").strip():
+            return Place(inherited)
+    return Place(source=m.DirectoryWorkspaceSource(path=cwd), caller=caller)
+
+
+async def fitted(paseo: Client, place: Place) -> Place:
+    """In the terms of this daemon, which would pass over a field that it does not know."""
+    # COMPAT(placementFields): added in v0.2.0, remove after 2027-06-25 once daemon floor >= v0.2.0.
+    # No feature announces callerAgentId, branchName or checkoutSource.
+    with suppress(ValueError):
+        if Version.parse(paseo.daemon.version or "") >= Version.parse(_FIRST_WITH_PLACEMENT):
+            return place
+    source = place.source
+    if isinstance(source, m.WorktreeWorkspaceSource):
+        change = source.checkout_source
+        if source.branch_name or (change and change.forge not in (None, "github")):
+            flag = "--new-branch" if source.branch_name else "--forge"
+            raise Unsupported(flag, None, paseo.daemon.version, _FIRST_WITH_PLACEMENT)
+        if change:
+            place = place._replace(source=source.model_copy(update={"github_pr_number": change.number}))
+    if place.caller is None:
+        return place
+    caller = await paseo.agents.get(place.caller)
+    workspace_id = place.workspace_id or (None if source else caller.workspace_id)
+    return Place(workspace_id, place.source, labels={PARENT_LABEL: caller.id})
+
+
+async def enter(paseo: Client, place: Place) -> m.WorkspaceDescriptor | None:
+    if place.workspace_id:
+        return await _find(paseo, place.workspace_id)
+    if place.source is None:
+        return None
+    reply = await paseo.request(m.WorkspaceCreateRequest(request_id="", source=place.source))
+    if (workspace := reply.payload.workspace) is None:
+        raise CommandError("WORKSPACE_CREATE_FAILED", "the daemon made no workspace; see its log")
+    notice(f"New workspace {workspace.id} ({workspace.name}); --workspace or PASEO_WORKSPACE_ID reuses it.")
+    return workspace
+
+
+async def _find(paseo: Client, workspace_id: str) -> m.WorkspaceDescriptor:
+    request = m.FetchWorkspacesRequest(
+        request_id="", filter=m.WorkspaceFilter(query=workspace_id), page=m.PageRequest(limit=200)
+    )
+    for workspace in (await paseo.request(request, resend=True)).payload.entries:
+        if workspace.id == workspace_id:
+            return workspace
+    raise CommandError(
+        "WORKSPACE_NOT_FOUND", f"there is no workspace {workspace_id}; `--new-workspace local` makes one"
+    )
+
+
+def _worktree(cwd: str, flags: Worktree) -> m.WorktreeWorkspaceSource:
+    mode = flags.worktree_mode or "branch-off"
+    own = _FLAGS_OF_MODE[mode]
+    for name in flags.given:
+        if name not in ("worktree_mode", "worktree_slug", *own):
+            raise CommandError("INVALID_OPTIONS", f"{_flag(name)} does not go with --worktree-mode {mode}")
+    if mode != "branch-off" and not getattr(flags, own[0]):
+        raise CommandError("INVALID_OPTIONS", f"--worktree-mode {mode} needs {_flag(own[0])}")
+    change = m.ChangeRequestSource(number=flags.pr_number, forge=flags.forge) if flags.pr_number else None
+    return m.WorktreeWorkspaceSource(
+        cwd=cwd,
+        action="branch-off" if mode == "branch-off" else "checkout",
+        worktree_slug=flags.worktree_slug,
+        branch_name=flags.new_branch or None,
+        base_branch=flags.base,
+        ref_name=flags.branch,
+        checkout_source=change,
+    )
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
