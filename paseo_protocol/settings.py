@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -102,17 +104,29 @@ def _read_table(table: Any, readers: Mapping[str, Callable[[Any], Any]]) -> dict
     return values
 
 
-def parse_toml(text: str, file: Path) -> dict[str, Any]:
+def parse_toml(text: str, file: Path | str, advice: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """`advice` is by key, for an error on that key's line."""
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{file}: not valid TOML: {error}") from None
+        lines = text.split("\n")
+        place = re.search(r"at line (\d+)", str(error))
+        number = int(place[1]) if place else len(lines)
+        line = lines[number - 1].removesuffix("\r")
+        hint = (advice or {}).get(line.partition("=")[0].strip().lower())
+        if "\r" in line:
+            hint = "end lines with LF or CRLF, not with CR alone"
+        elif unseen := [char for char in line if unicodedata.category(char) in ("Zs", "Cf") and char != " "]:
+            hint = f"the line holds an invisible {unicodedata.name(unseen[0]).lower()}"
+        raise InputError(f"{file}:{number}: not valid TOML: {error}{f'; {hint}' if hint else ''}") from None
 
 
 def _readers(root: Path) -> dict[str, Callable[[Any], Any]]:
     def path(value: Any) -> Path:
         if not _text(value).strip():
             raise ValueError('is empty; name a path ("." for this folder), or leave the setting out')
+        if "\0" in value:
+            raise ValueError("holds a NUL character")
         return root / _text(value).replace("\\", "/")
 
     def paths(value: Any) -> tuple[Path, ...]:

@@ -43,5 +43,5 @@ def test_a_pyproject_without_our_table_is_no_settings(project):
 )
 def test_bad_settings_name_the_cause(project, text, complaint):
     (project / "paseo-compat.toml").write_text(text)
-    with pytest.raises(InputError, match=f"paseo-compat.toml: {complaint}"):
+    with pytest.raises(InputError, match=f"paseo-compat.toml(:2)?: {complaint}"):
         find_settings()

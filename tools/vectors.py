@@ -4,6 +4,7 @@ A file has one case a line; docs/timeline.md describes the two kinds.
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -99,7 +100,7 @@ def fault(line):
 def main(files):
     passed = failed = 0
     for file in files:
-        for number, line in enumerate(read_text(Path(file), SIZE_LIMIT).split("\n"), 1):
+        for number, line in enumerate(re.split(r"\r\n?|\n", read_text(Path(file), SIZE_LIMIT)), 1):
             if line.strip() and (found := fault(line)):
                 print(f"{file}:{number}: {found}")
                 failed += 1

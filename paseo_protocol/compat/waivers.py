@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from typing import Any
 
 from paseo_protocol.compat.findings import Finding, Severity, violation
 from paseo_protocol.files import InputError, did_you_mean
+from paseo_protocol.settings import parse_toml
 from paseo_protocol.versions import Version
 
 FORMAT = 1
@@ -105,14 +105,15 @@ def _stale(waiver: Waiver, today: date) -> Finding:
 
 
 def parse_waivers(text: str, file: str) -> list[Waiver]:
-    document = _parse_toml(text, file)
+    document = parse_toml(text, file, {"expires": _DATE_ADVICE, "before": "write the version in quotes"})
     top, *tables = _key_lines(text)
     settings = _lowered(document, top, file)
     format = settings.get("format", FORMAT)
     if type(format) is not int or format != FORMAT:
-        newer = type(format) is int and format > FORMAT
-        cause = f"format {format} is too new; upgrade paseo-protocol to read it"
-        raise InputError(f"{file}:{top.of('format')}: {cause if newer else 'format must be the number 1'}")
+        cause = "format must be the number 1"
+        if type(format) is int and FORMAT < format < 10**6:
+            cause = f"format {format} is too new; upgrade paseo-protocol to read it"
+        raise InputError(f"{file}:{top.of('format')}: {cause}")
     for key in sorted(settings.keys() - {"format", "waiver"}, key=top.of):
         hint = "; it belongs under [[waiver]]" if key in _READERS else did_you_mean(key, ["format", "waiver"])
         raise InputError(f"{file}:{top.of(key)}: unknown key {key!r}{hint}")
@@ -154,18 +155,6 @@ def _key_lines(text: str) -> list[_Lines]:
             if (token["brackets"], key) == ("[[", "waiver"):
                 tables.append(_Lines(line, {}))
     return tables
-
-
-def _parse_toml(text: str, file: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        lines = text.split("\n")
-        place = re.search(r"at line (\d+)", str(error))
-        line = int(place[1]) if place else len(lines)
-        key = lines[line - 1].partition("=")[0].strip().lower()
-        hint = {"expires": f"; {_DATE_ADVICE}", "before": "; write the version in quotes"}.get(key, "")
-        raise InputError(f"{file}:{line}: not valid TOML: {error}{hint}") from None
 
 
 def _lowered(table: dict[str, Any], lines: _Lines, file: str) -> dict[str, Any]:

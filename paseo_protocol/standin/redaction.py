@@ -62,12 +62,12 @@ class Redactor:
             value = json.loads(text)
             self.secrets.learn_from(value)
             redacted = self._value(value, [schema], "", secret=False)
+            # A repeated key can hold a secret that parsing has dropped.
+            if redacted == value and not self._mask and self.secrets.from_text(text) == text:
+                return text
+            return json.dumps(redacted, separators=(",", ":"))
         except (ValueError, RecursionError):
             return self.text(text)
-        # A repeated key can hold a secret that parsing has dropped.
-        if redacted == value and not self._mask and self.secrets.from_text(text) == text:
-            return text
-        return json.dumps(redacted, separators=(",", ":"))
 
     def _value(self, value: Json, schemas: list[Schema], key: str, *, secret: bool) -> Json:
         if not isinstance(value, dict | list | str):
@@ -120,9 +120,11 @@ class Redactor:
 
     def _binary(self, data: bytes) -> bytes:
         try:
-            frame = wire.decode_binary_frame(data, tolerant=True)
-        except wire.ProtocolError:
+            return wire.encode_binary_frame(self._binary_frame(wire.decode_binary_frame(data, tolerant=True)))
+        except wire.ProtocolError:  # It is malformed, or no longer fits its layout once redacted.
             return data[:1] + self._bytes(data[1:])
+
+    def _binary_frame(self, frame: wire.BinaryFrame) -> wire.BinaryFrame:
         match frame:
             case wire.TerminalInputFrame():
                 frame = replace(frame, data=b"x" * len(frame.data))
@@ -132,7 +134,7 @@ class Redactor:
                 frame = replace(frame, snapshot=self._model(frame.snapshot))
             case wire.FileBeginFrame():
                 frame = replace(frame, file=self._model(frame.file))
-        return wire.encode_binary_frame(frame)
+        return frame
 
     def _bytes(self, data: bytes) -> bytes:
         return b"x" * len(data) if self._mask else self.secrets.from_bytes(data)
