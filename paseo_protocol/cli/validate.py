@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import json
+import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,11 +26,17 @@ if TYPE_CHECKING:
     from paseo_protocol.schema.protocol import Protocol
     from paseo_protocol.schema.values import Json
 
+# Those of `wire`, which is not imported because it loads Paseo's models.
+FRAME_SIZE_LIMIT = 100 * 2**20
+FRAME_DEPTH_LIMIT = 200
+
+_PUNCTUATION = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{},]')
+
 
 def validate(
     frames: Annotated[
         str,
-        typer.Argument(help="A frame as JSON, a file with one frame or one a line, or - for standard input."),
+        typer.Argument(help="A frame as JSON, a file of frames, or - for standard input."),
     ] = "-",
     sender: SenderOption = None,
     release: ReleaseOption = None,
@@ -44,10 +53,12 @@ def validate(
     mode, reader = (STRICT, "Today's schema") if release is None else (READER, f"Release {release}")
     file, text = _read(frames)
     findings: list[Finding] = []
-    pieces = list(_split(text))
+    text = re.sub(r"\r\n?", "\n", text)
+    pieces = list(_items(text) if _is_list_of_frames(text, protocol) else _split(text))
     if not pieces:
         raise InputError(f"{file or 'the input'}: holds no frame")
     for line, piece in pieces:
+        _check_limits(piece, f"{file or 'the input'}:{line}")
         try:
             frame = parse_frame(piece)
         except ValueError as error:
@@ -74,10 +85,52 @@ def _read(argument: str) -> tuple[str | None, str]:
     return argument, read_text(Path(argument), SIZE_LIMIT)
 
 
+def _check_limits(frame: str, place: str) -> None:
+    if len(frame) > FRAME_SIZE_LIMIT:
+        raise InputError(f"{place}: a frame larger than the limit of {FRAME_SIZE_LIMIT // 2**20} MiB")
+    if frame.count("[") + frame.count("{") > FRAME_DEPTH_LIMIT and any(
+        depth > FRAME_DEPTH_LIMIT for depth, _ in _punctuation(frame)
+    ):
+        raise InputError(f"{place}: a frame nested deeper than the limit of {FRAME_DEPTH_LIMIT} levels")
+
+
+def _punctuation(text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each bracket, comma and string, with the number of arrays and objects that are open after it."""
+    depth = 0
+    for token in _PUNCTUATION.finditer(text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        yield depth, token
+
+
+def _is_list_of_frames(text: str, protocol: Protocol) -> bool:
+    """Not where a frame may itself be an array, as a batch is in JSON-RPC."""
+    from paseo_protocol.schema.shapes import Array, leaves
+
+    if text.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            json.loads(text)
+            return not any(
+                isinstance(leaf, Array) for root in protocol.roots.values() for leaf in leaves(root.shape)
+            )
+    return False
+
+
+def _items(array: str) -> Iterator[tuple[int, str]]:
+    """The items of a JSON array, with their first lines."""
+    start = array.index("[") + 1
+    line = 1 + array.count("\n", 0, start)
+    for depth, token in _punctuation(array):
+        if depth == 0 or (depth, token[0]) == (1, ","):
+            item, start = array[start : token.start()], token.end()
+            if stripped := item.lstrip():
+                yield line + item.count("\n") - stripped.count("\n"), stripped
+            line += item.count("\n")
+
+
 def _split(text: str) -> Iterator[tuple[int, str]]:
     """Frames with their first lines. An indented frame runs on to the next line that starts with a brace."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if not lines or lines[0][1].rstrip().endswith("}"):
+    if not lines or lines[0][1].rstrip().endswith(("}", "]", "},")):
         yield from lines
         return
     starts = [index for index, (_, line) in enumerate(lines) if index == 0 or line.startswith("{")]

@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Protocol
@@ -33,6 +34,9 @@ from paseo_protocol.schema.values import Json
 
 if TYPE_CHECKING:
     from referencing._core import Resolver
+
+CHAIN_LIMIT = 500
+"""How many references may follow one another. Whatever walks a schema recurses at each."""
 
 _SHELVES = ("$defs", "definitions")
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
@@ -106,6 +110,9 @@ class _Loader:
         self.definitions: dict[str, Fragment] = {}
         self.by_place: dict[Place, Fragment] = {}
         self.referred_to: set[Document] = set()
+        self.targets: dict[str | None, set[str | None]] = {}
+        """The definitions that each one refers to; under None, those that the roots do."""
+        self.filling: str | None = None
         self.unfilled: deque[tuple[Fragment, Fragment, Resolver[Json]]] = deque()
 
     def load(self, files: list[str]) -> Bundle:
@@ -128,7 +135,19 @@ class _Loader:
         releases = read_releases(tables[0]) if tables else ()
         bundle = Bundle(bundle_root, self.definitions, releases, tables[0].place if tables else None)
         _refuse_loops(bundle)
+        self.refuse_long_chains()
         return bundle
+
+    def refuse_long_chains(self) -> None:
+        """Definitions are taken off the ends of chains, a layer at a time. Recursive ones never are."""
+        order = TopologicalSorter(self.targets)
+        with suppress(CycleError):
+            order.prepare()
+        for _ in range(CHAIN_LIMIT + 1):
+            order.done(*order.get_ready())
+        for name in filter(None, order.get_ready()):
+            cause = f"starts a chain of more than the limit of {CHAIN_LIMIT} references"
+            raise self.definitions[name].place.error(cause)
 
     def choose_root(self, roots: list[Fragment]) -> Fragment:
         """In a folder: the file with the frames, or else the only schema that no other file refers to."""
@@ -190,6 +209,7 @@ class _Loader:
     def fill_definitions(self) -> None:
         while self.unfilled:
             definition, written, resolver = self.unfilled.popleft()
+            self.filling = definition.name
             self.copy(written, resolver, definition)
 
     def copy(self, written: Fragment, resolver: Resolver[Json], into: Fragment) -> Fragment:
@@ -214,6 +234,7 @@ class _Loader:
             elif keyword in _REFERENCES:
                 into.target = self.follow(written.place.inside(keyword), value, resolver)
                 into["$ref"] = reference_to(str(into.target.name))
+                self.targets.setdefault(self.filling, set()).add(into.target.name)
             elif keyword not in _LEFT_BEHIND:
                 into[keyword] = value
         return into

@@ -15,6 +15,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import Any, Literal
 
 from paseo_protocol.formats import FORMATS
@@ -39,6 +40,7 @@ from paseo_protocol.schema.values import TYPES, identity, type_of
 
 COMBINATION_LIMIT = 50_000
 """How many ways one schema may be combined with others. Unions under `allOf` multiply."""
+_TOO_MANY = f"has more than the limit of {COMBINATION_LIMIT:,} combinations"
 
 
 class Schema:
@@ -162,7 +164,7 @@ class _Parts:
         shapes = parts[0].shapes = parts[0].shapes or {}
         if key not in shapes:
             if len(shapes) > COMBINATION_LIMIT:
-                raise parts[0].place.error(f"has more than the limit of {COMBINATION_LIMIT} combinations")
+                raise parts[0].place.error(_TOO_MANY)
             shape = shapes[key] = live._build()
             shape.name = parts[-1].name if live.only is None and (len(parts) == 1 or live.chosen) else None
         return shapes[key]
@@ -176,10 +178,16 @@ class _Parts:
         place = self.fragments[-1].place
         if any("const" in part or "enum" in part for part in self.fragments):
             return self._constants()
-        for part in self.fragments:
-            for keyword in ("oneOf", "anyOf"):
-                if keyword in part and (id(part), keyword) not in self.chosen:
-                    return self._union(part, keyword)
+        unions = [
+            (part, keyword)
+            for part in self.fragments
+            for keyword in ("oneOf", "anyOf")
+            if keyword in part and (id(part), keyword) not in self.chosen
+        ]
+        if len(unions) * prod(len(part[keyword]) for part, keyword in unions) > COMBINATION_LIMIT:
+            raise self.fragments[0].place.error(_TOO_MANY)
+        if unions:
+            return self._union(*unions[0])
         types = self._types()
         typeless = not any("type" in part for part in self.fragments)
         if typeless and self.only is None and not any(map(self._has, BY_TYPE.values())):

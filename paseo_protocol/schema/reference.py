@@ -6,6 +6,7 @@ It is taught only what the contract adds: ECMA-262 patterns, formats, `x-lenient
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -22,11 +23,17 @@ if TYPE_CHECKING:
     from paseo_protocol.schema.validation import Validator
 
 _Errors = Iterator[ValidationError]
+_verdicts: ContextVar[dict[tuple[int, int], bool]] = ContextVar("verdicts")
+"""By the `id` of a definition and of a value. The ways to one definition can double at each reference."""
 
 
 def confirms(schema: Fragment, value: Json, mode: Validator) -> bool:
     """Whether `jsonschema` accepts the value, reading the annotations as `mode` does."""
-    return bool(_validator(mode.lenient, mode.refine).evolve(schema=schema).is_valid(value))
+    outer = _verdicts.set({})
+    try:
+        return bool(_validator(mode.lenient, mode.refine).evolve(schema=schema).is_valid(value))
+    finally:
+        _verdicts.reset(outer)
 
 
 @cache
@@ -69,7 +76,11 @@ def _is_lenient(schema: Json) -> bool:
 
 
 def _reference(validator: Any, _: str, value: Json, schema: Fragment) -> _Errors:
-    yield from validator.descend(value, schema.target)
+    verdicts, key = _verdicts.get(), (id(schema.target), id(value))
+    if key not in verdicts:
+        verdicts[key] = next(validator.descend(value, schema.target), None) is None
+    if not verdicts[key]:
+        yield ValidationError("$ref")
 
 
 def _pattern(_: Any, pattern: str, value: Json, __: Fragment) -> _Errors:

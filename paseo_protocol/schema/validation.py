@@ -6,7 +6,7 @@ The tests hold the two to the same verdicts.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from paseo_protocol.formats import FORMATS
@@ -45,6 +45,8 @@ class Validator:
     """Whether `x-lenient` places accept anything."""
     refine: bool
     """Whether `x-refine` payloads are parsed a second time."""
+    _tried: dict[tuple[Union, int], Fault | None] | None = field(default=None, compare=False)
+    """Below a union with several candidates: the verdicts so far, by the `id` of the value."""
 
     def accepts(self, schema: Schema, value: Json) -> bool:
         return self.fault(schema, value) is None
@@ -60,7 +62,7 @@ class Validator:
 
     def fault_in(self, shape: Shape, value: Json) -> Fault | None:
         if isinstance(shape, Union):
-            return self._union(shape, value)
+            return self._union_once(shape, value)
         fault = self._leaf(shape, value)
         if fault is None and shape.conditions and not self.meets(shape, value):
             return Fault((), "fails a condition (not, if, contains or the like)")
@@ -114,6 +116,15 @@ class Validator:
         if shape.unique and len(set(map(identity, value))) < len(value):
             return Fault((), "must not repeat an item")
         return None
+
+    def _union_once(self, shape: Union, value: Json) -> Fault | None:
+        """Branches may lead to the same union again, and the ways there can double at each level."""
+        if self._tried is None:
+            several = len(shape.candidates(value)) > 1
+            return (Validator(self.lenient, self.refine, {}) if several else self)._union(shape, value)
+        if (key := (shape, id(value))) not in self._tried:
+            self._tried[key] = self._union(shape, value)
+        return self._tried[key]
 
     def _union(self, shape: Union, value: Json) -> Fault | None:
         faults: list[tuple[Schema, Fault]] = []

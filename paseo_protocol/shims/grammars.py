@@ -14,13 +14,13 @@ from paseo_protocol.shims.comments import Comment, Comments
 @dataclass(frozen=True)
 class Grammar:
     package: str
-    comment_nodes: str = "(comment)"
+    comment_nodes: tuple[str, ...] = ("comment",)
     entry: str = "language"
 
 
 _TYPESCRIPT = Grammar("tree_sitter_typescript", entry="language_typescript")
 _JAVASCRIPT = Grammar("tree_sitter_javascript")
-_KOTLIN = Grammar("tree_sitter_kotlin", "(line_comment) (block_comment)")
+_KOTLIN = Grammar("tree_sitter_kotlin", ("line_comment", "block_comment"))
 
 GRAMMARS = {
     **dict.fromkeys((".ts", ".mts", ".cts"), _TYPESCRIPT),
@@ -28,8 +28,8 @@ GRAMMARS = {
     **dict.fromkeys((".kt", ".kts"), _KOTLIN),
     ".tsx": Grammar("tree_sitter_typescript", entry="language_tsx"),
     ".go": Grammar("tree_sitter_go"),
-    ".rs": Grammar("tree_sitter_rust", "(line_comment) (block_comment)"),
-    ".swift": Grammar("tree_sitter_swift", "(comment) (multiline_comment)"),
+    ".rs": Grammar("tree_sitter_rust", ("line_comment", "block_comment")),
+    ".swift": Grammar("tree_sitter_swift", ("comment", "multiline_comment")),
 }
 
 
@@ -37,7 +37,13 @@ def read_comments(source: str, grammar: Grammar) -> Comments:
     parser, query = _load(grammar)
     data = source.encode()
     root = parser.parse(data).root_node
-    nodes = QueryCursor(query).captures(root).get("comment", [])
+    nodes, pending = [], [root]
+    while pending:
+        node = pending.pop()
+        if node.has_error and node.type not in grammar.comment_nodes:
+            pending += node.children  # A query takes quadratic time over the tokens of a syntax error.
+        elif node.child_count or node.type in grammar.comment_nodes:
+            nodes += QueryCursor(query).captures(node).get("comment", [])
     found = []
     for node in sorted(nodes, key=lambda node: node.start_byte):
         row, column = node.start_point
@@ -48,4 +54,4 @@ def read_comments(source: str, grammar: Grammar) -> Comments:
 @cache
 def _load(grammar: Grammar) -> tuple[Parser, Query]:
     language = Language(getattr(import_module(grammar.package), grammar.entry)())
-    return Parser(language), Query(language, f"[{grammar.comment_nodes}] @comment")
+    return Parser(language), Query(language, " ".join(f"({node}) @comment" for node in grammar.comment_nodes))

@@ -15,21 +15,36 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 from paseo_protocol.shims.comments import Comment, Comments
 
 PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError, cst.ParserSyntaxError)
+DEPTH_LIMIT = 500
+_LONGEST_PARSED = 2**17
+"""libcst needs several hundred bytes for each character, so the comments of a longer file are lexed."""
 
 
 @lru_cache(maxsize=1)  # a file's tags and its fallbacks are read one after the other, from one parse
 def parse(source: str) -> MetadataWrapper:
-    # libcst's parser overflows the C stack on very deep code. Python's own refuses that, and is quick.
+    # libcst's parser overflows the C stack on very deep code. Python's own does not, and is quick.
     with warnings.catch_warnings(action="ignore"):
-        ast.parse(source)
+        _refuse_deep(ast.parse(source))
     return MetadataWrapper(cst.parse_module(source), unsafe_skip_copy=True)
 
 
+def _refuse_deep(tree: ast.AST) -> None:
+    pending = [(tree, 0)]
+    while pending:
+        node, depth = pending.pop()
+        depth += len(node.values) if isinstance(node, ast.BoolOp) else 1  # libcst nests `a or b or c`
+        if depth > DEPTH_LIMIT:
+            raise SyntaxError(f"nested deeper than the limit of {DEPTH_LIMIT} levels")
+        pending += [(child, depth) for child in ast.iter_child_nodes(node)]
+
+
 def read_comments(source: str) -> Comments:
+    if len(source) > _LONGEST_PARSED:
+        return _lexed_comments(source)
     try:
         positions = parse(source).resolve(PositionProvider)
     except PARSE_ERRORS:
-        return Comments(_lexed_comments(source), parsed=False)
+        return Comments(_lexed_comments(source).found, parsed=False)
     found = [
         Comment(place.start.line, place.start.column, node.value)
         for node, place in positions.items()
@@ -38,7 +53,7 @@ def read_comments(source: str) -> Comments:
     return Comments(found, parsed=True)
 
 
-def _lexed_comments(source: str) -> list[Comment]:
+def _lexed_comments(source: str) -> Comments:
     """libcst gives nothing for a file with a syntax error; the lexer reads past most of them."""
     # Without indentation there is none to be wrong, which would stop the lexer.
     lines = io.StringIO(source).readlines()
@@ -49,4 +64,5 @@ def _lexed_comments(source: str) -> list[Comment]:
                 line, column = token.start
                 indent = len(lines[line - 1]) - len(lines[line - 1].lstrip(" \t"))
                 found.append(Comment(line, indent + column, token.string))
-    return found
+        return Comments(found, parsed=True)
+    return Comments(found, parsed=False)

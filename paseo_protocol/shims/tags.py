@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -128,7 +129,7 @@ def _is_quoted_example(marker: re.Match[str]) -> bool:
 
 
 def _name(marker: re.Match[str]) -> str | None:
-    name = (marker["name"] or "").strip()
+    name = unicodedata.normalize("NFC", marker["name"] or "").strip()
     return name if _NAME.fullmatch(name) else None
 
 

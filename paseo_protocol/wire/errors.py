@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
+from itertools import islice
 
 from pydantic_core import ErrorDetails, ValidationError
 
 from paseo_protocol.base.validators import BAD_TAG, DECLINED, TAGGED_STEP, UNION_STEP
 
+MAX_DEPTH = 200
+"""How deep arrays and objects may nest in a frame. It is the limit of pydantic's parser."""
 _LONGEST_QUOTE = 200
+_FINDINGS_WEIGHED = 1000
 
 
 class ProtocolError(ValueError):
@@ -36,12 +41,20 @@ class ProtocolError(ValueError):
 
 def explain(error: ValidationError) -> ProtocolError:
     """The most telling of pydantic's findings: of a union's branches, the one that got furthest."""
-    findings = error.errors(include_url=False, include_input=False)
+    findings = islice(_findings(error), _FINDINGS_WEIGHED)
     finding = max(
         (each for each in findings if each["type"] != DECLINED), key=lambda each: len([*_steps(each)])
     )
     path = "".join(f"/{step.replace('~', '~0').replace('/', '~1')}" for step in _steps(finding))
     return ProtocolError(_reason(finding), path)
+
+
+def _findings(error: ValidationError) -> Iterator[ErrorDetails]:
+    """One at a time. There is one for each bad key, and `errors` would build them all."""
+    text, decoder, end = error.json(include_url=False, include_input=False), json.JSONDecoder(), 0
+    while text[end] != "]":
+        finding, end = decoder.raw_decode(text, end + 1)
+        yield finding
 
 
 def _steps(finding: ErrorDetails) -> Iterator[str]:
@@ -66,7 +79,7 @@ def _reason(finding: ErrorDetails) -> str:
         case "list_type":
             return "should be an array"
         case "json_invalid" if "recursion limit" in finding["msg"]:
-            return "is nested too deeply"
+            return f"is nested deeper than the limit of {MAX_DEPTH} levels"
         case "json_invalid":
             return f"is not JSON: {finding['ctx']['error']}"
         case _:

@@ -16,8 +16,6 @@ from paseo_protocol.wire.errors import ProtocolError, explain
 
 MAX_FRAME_SIZE = 100 * 2**20
 """In bytes, or characters of a `str`. It is the most that a daemon takes."""
-MAX_DEPTH = 200
-"""How deep arrays and objects may nest in a frame. It is the limit of pydantic's parser."""
 
 
 def as_bytes(data: object, expected: str) -> bytes:
