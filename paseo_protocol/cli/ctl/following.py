@@ -23,6 +23,8 @@ from paseo_protocol.compat.render.wording import printable
 from paseo_protocol.timeline import Cleared, Row
 from paseo_protocol.wire import TextChunks
 
+SNAPSHOT_INTERVAL = 3
+
 
 class Printer:
     """A line is left open, since more text may come for it."""
@@ -82,7 +84,7 @@ class Follower:
         events, shown = self._skip_edits(), {row.id for row in first}
         reading = asyncio.create_task(self._read())
         self._stop_with_user(reading)
-        asking = asyncio.create_task(self._find_permissions())
+        watching = asyncio.create_task(self._watch_snapshot())
         try:
             for row in self._timeline.rows:
                 piece = self._transcript.add(row)
@@ -94,7 +96,7 @@ class Follower:
                 await reading
         finally:
             reading.cancel()
-            asking.cancel()
+            watching.cancel()
             self._printer.end_line()
         if self._pipe_closed:
             raise BrokenPipeError
@@ -130,18 +132,20 @@ class Follower:
         for event in events:
             self._print_event(event)
 
-    async def _find_permissions(self) -> None:
-        """Events are not replayed, so what was asked before this connection is only in the snapshot."""
-        known = None
-        while self._shows_permissions:
-            if self._paseo.daemon is not known:
-                known = self._paseo.daemon
-                with suppress(
-                    PaseoError, BrokenPipeError
-                ):  # The reader meets either too, and ends the command.
-                    for request in (await self._paseo.agents.get(self._agent_id)).pending_permissions:
-                        self._print_request(request)
-            await asyncio.sleep(0.25)
+    async def _watch_snapshot(self) -> None:
+        """A timeline is not told of a permission asked between connections, nor always of a deletion."""
+        while True:
+            # The reader meets a lost daemon or a closed pipe too, and deals with it.
+            with suppress(PaseoError, BrokenPipeError):
+                try:
+                    agent = await self._paseo.agents.get(self._agent_id)
+                except RequestFailed as error:
+                    if error.reason.startswith("Agent not found"):
+                        self._timeline.close()
+                    raise
+                for request in agent.pending_permissions if self._shows_permissions else ():
+                    self._print_request(request)
+            await asyncio.sleep(SNAPSHOT_INTERVAL)
 
     def _skip_edits(self) -> list[m.AgentStreamEvent]:
         """For a caller that reads `rows` instead. Gives the events that were among them."""

@@ -1,0 +1,95 @@
+import json
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+PASEOCTL = str(Path(sys.executable).with_name("paseoctl"))
+
+
+class Following:
+    """A command that runs on, with its output read as it comes."""
+
+    def __init__(self, process):
+        self.process, self.out, self.err = process, "", ""
+        self._chunks = queue.Queue()
+        self._readers = [
+            threading.Thread(target=self._read, args=pair)
+            for pair in (("out", process.stdout), ("err", process.stderr))
+        ]
+        for reader in self._readers:
+            reader.start()
+
+    def _read(self, name, pipe):
+        with pipe:
+            while chunk := pipe.read1():
+                setattr(self, name, getattr(self, name) + chunk.decode())
+                self._chunks.put(None)
+
+    def until(self, text, times=1):
+        while (self.out + self.err).count(text) < times:
+            try:
+                self._chunks.get(timeout=15)
+            except queue.Empty:
+                pytest.fail(f"{text!r} never came:\n{self.out}\n{self.err}")
+
+    def end(self, number=signal.SIGINT):
+        self.process.send_signal(number)
+        for reader in self._readers:
+            reader.join(15)
+        return self.process.wait(15)
+
+
+class Ctl:
+    def __init__(self, host, home):
+        self.home, self.started = home, []
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "PASEO_HOME": str(home / "paseo"),
+            "XDG_CACHE_HOME": str(home / "cache"),
+            "PASEO_HOST": host,
+            "PYTHONUTF8": "1",
+        }
+
+    def start(self, *arguments, stdout=subprocess.PIPE, **variables):
+        environment = self.environment | variables
+        return subprocess.Popen(
+            [PASEOCTL, *arguments], stdout=stdout, stderr=subprocess.PIPE, env=environment, cwd=self.home
+        )
+
+    def __call__(self, *arguments, status=0, **variables):
+        with self.start(*arguments, **variables) as process:
+            try:
+                out, err = (data.decode() for data in process.communicate(timeout=30))
+            finally:
+                process.kill()
+        assert process.returncode == status, err
+        return subprocess.CompletedProcess(arguments, status, out, err)
+
+    def json(self, *arguments, **variables):
+        return json.loads(self(*arguments, "--json", **variables).stdout)
+
+    def error(self, *arguments, **variables):
+        result = self(*arguments, status=1, **variables)
+        assert result.stdout == ""
+        [line] = result.stderr.splitlines()
+        return line
+
+    def follow(self, *arguments):
+        self.started.append(Following(self.start(*arguments)))
+        return self.started[-1]
+
+
+@pytest.fixture
+def ctl(paseo_daemon, tmp_path):
+    """It always names the stand-in, so that no default reaches a daemon of this machine."""
+    ctl = Ctl(str(paseo_daemon.address), tmp_path)
+    yield ctl
+    for following in ctl.started:
+        following.end(signal.SIGKILL)
