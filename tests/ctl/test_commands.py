@@ -177,3 +177,16 @@ def test_the_shell_completes_ids(ctl, paseo_daemon):
 def test_what_is_not_supported_says_so(ctl):
     assert "desktop app is not supported" in ctl.error(".")
     assert "relay are not supported" in ctl.error("ls", "--host", "pipe://paseo")
+
+
+@old_and_new
+def test_pictures_variables_and_a_workspace_reach_the_daemon(ctl, paseo_daemon):
+    workspace = paseo_daemon.add_agent().snapshot.workspace_id
+    (ctl.home / "shot.PNG").write_bytes(b"\x89PNG")
+    options = ["--image", "shot.PNG", "--env", "A=b=c", "--workspace", workspace]
+    agent = ctl.json("run", "--provider", "claude", *options, "look")["agentId"]
+    [request] = sent(paseo_daemon, m.CreateAgentRequest)
+    assert (request.env, request.workspace_id) == ({"A": "b=c"}, workspace)
+    assert request.images == [m.ImageAttachment(data="iVBORw==", mime_type="image/png")]
+    assert ctl("logs", agent, "--since", "2999-01-01").stdout == ""
+    assert "look" in ctl("logs", agent, "--since", "1h").stdout
