@@ -17,6 +17,7 @@ def file_begin(**more):
 
 
 CRASHES = {
+    "comments left open in Kotlin": ("tags", b".kt /* COMPAT(a): x" + b"*/*/" * 50_000),
     "a number too long to print": ("waivers", b"format = 0x" + b"f" * 5000),
     "JSON that outgrows its frame when redacted": ("redaction", file_begin(token=["a"] * 12_000)),
 }

@@ -37,11 +37,14 @@ def test_a_pyproject_without_our_table_is_no_settings(project):
     [
         ('shemas = "a"', "unknown setting 'shemas'; did you mean 'schemas'"),
         ("floor = 1.5", "floor: must be text in quotes"),
+        ("a = 1\rb = 2", "not valid TOML.*not with CR alone"),
+        ("floor =\xa01", "not valid TOML.*invisible no-break space"),
+        (r'schemas = "\u0000"', "schemas: holds a NUL"),
         ('floor = "soon"', "floor: 'soon' is not a version"),
         ("\nfloor = ", "not valid TOML.*end of document"),
     ],
 )
 def test_bad_settings_name_the_cause(project, text, complaint):
     (project / "paseo-compat.toml").write_text(text)
-    with pytest.raises(InputError, match=f"paseo-compat.toml(:2)?: {complaint}"):
+    with pytest.raises(InputError, match=f"paseo-compat.toml(:[12])?: {complaint}"):
         find_settings()

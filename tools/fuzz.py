@@ -128,8 +128,8 @@ _SOURCES = [
         for suffix in (".ts", ".tsx", ".js", ".go", ".rs", ".kt", ".swift", ".md")
     ),
 ]
-_SETTINGS = """schemas = "schemas"\nfloor = "1.2.0-beta.1"\nsources = ["a", "b"]\nsender = "app"\neach-def = true
-[gates]\n"* /state" = "refunds"\n"""
+_SETTINGS = """schemas = "schemas"\nfloor = "1.2.0-beta.1"\nsources = ["a", "b"]\nsender = "app"
+each-def = true\n[gates]\n"* /state" = "refunds"\n"""
 _PYPROJECT = '[tool.paseo-compat]\nexclude = "*.js"\nzod = {entry = ["a.ts"], app = "A", daemon = "D"}\n'
 _WAIVER = """format = 1\n\n[[waiver]] # why\nrule = "key-missing"\nmessage = ["a", 'b']\npath = "/a"
 before = "0.2.0"\nreason = \"\"\"It\nshipped.\"\"\"\nsender = "app"\nexpires = """

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 
-from tree_sitter import Language, Parser, Query, QueryCursor
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from paseo_protocol.shims.comments import Comment, Comments
+
+_CHUNK = 4096
+_PASSES = 100
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,9 @@ GRAMMARS = {
 def read_comments(source: str, grammar: Grammar) -> Comments:
     parser, query = _load(grammar)
     data = source.encode()
-    root = parser.parse(data).root_node
+    root = _parse(parser, data)
+    if root is None:
+        return Comments([], parsed=False)
     nodes, pending = [], [root]
     while pending:
         node = pending.pop()
@@ -49,6 +54,19 @@ def read_comments(source: str, grammar: Grammar) -> Comments:
         row, column = node.start_point
         found.append(Comment(row + 1, column, data[node.start_byte : node.end_byte].decode()))
     return Comments(found, parsed=not root.has_error)
+
+
+def _parse(parser: Parser, data: bytes) -> Node | None:
+    """None if it reads the text too often. Kotlin's grammar goes to the end for each comment left open."""
+    reads_left = _PASSES * (len(data) // _CHUNK + 2)
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads_left
+        reads_left -= 1
+        return data[offset : offset + _CHUNK] if reads_left > 0 else b""
+
+    root = parser.parse(read).root_node
+    return root if reads_left > 0 else None
 
 
 @cache

@@ -116,3 +116,12 @@ def test_code_that_does_not_parse_hides_no_tag(path, source):
 def test_a_tag_that_cannot_be_read_is_reported(path, source, rule):
     reading = read_tags(path, source)
     assert (reading.tags, [(f.rule, f.file, f.line) for f in reading.findings]) == ([], [(rule, path, 2)])
+
+
+def test_a_name_is_the_same_with_its_accents_stored_apart():
+    assert [tag.name for tag in read_tags("a.go", "// COMPAT(cafe\u0301): why\n").tags] == ["caf\xe9"]
+
+
+def test_characters_that_straddle_the_parsers_chunks_are_read_whole():
+    reading = read_tags("a.ts", f'let a = "{"😀é" * 5000}";\n// {TAG}\n')
+    assert ([tag.line for tag in reading.tags], reading.findings) == ([2], [])

@@ -46,12 +46,15 @@ if TYPE_CHECKING:
 
 _SPLITS = 2000
 """How many cases one comparison may split writers into. Past that, a hard union is left unproven."""
+WEIGHING_LIMIT = 250_000
+"""With no tag to go by, each changed branch of a writer is weighed against each of the reader's."""
 
 
 class Branches:
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
         self._splits = _SPLITS
+        self._weighed = 0
 
     def choose(self, writer: Object | Array, reader: Shape, within: Union | None) -> Iterator[Gap | Link]:
         """Link the writer to the branch of the reader that takes it, or else to the one that was meant to."""
@@ -66,6 +69,10 @@ class Branches:
             return
         possible = found
         if len(found) > 1:
+            self._weighed += len(found)
+            if self._weighed > WEIGHING_LIMIT:
+                cause = f"has more than the limit of {WEIGHING_LIMIT:,} pairs of untagged branches to compare"
+                raise reader.place.error(cause)
             found.sort(key=lambda option: self._likeness(kin, option.leaf), reverse=True)
             possible = [o for o in found if not are_disjoint(writer, Schema.having(o.leaf))]
         meant = [option for option in found if kin.is_namesake(option.leaf)]
