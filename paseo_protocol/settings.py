@@ -15,6 +15,11 @@ from paseo_protocol.versions import Version
 
 FILE_NAMES = ("paseo-compat.toml", "pyproject.toml")
 SIZE_LIMIT = 2**20
+KEY_LIMIT = 100
+"""The parts of a dotted key. `tomllib` needs time and memory in the square of their number."""
+
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+"""
+_LONG_KEY = re.compile(rf"(?:^|[{{,])[ \t\[]*+(?:{_KEY_PART}){{{KEY_LIMIT}}}", re.MULTILINE)
 
 
 class ZodSource(NamedTuple):
@@ -106,6 +111,9 @@ def _read_table(table: Any, readers: Mapping[str, Callable[[Any], Any]]) -> dict
 
 def parse_toml(text: str, file: Path | str, advice: Mapping[str, str] | None = None) -> dict[str, Any]:
     """`advice` is by key, for an error on that key's line."""
+    if key := _LONG_KEY.search(text):
+        number = text.count("\n", 0, key.start()) + 1
+        raise InputError(f"{file}:{number}: a key of more than the limit of {KEY_LIMIT} parts")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -130,6 +130,13 @@ def test_a_file_past_its_size_is_refused(tmp_path, command, file, mebibytes):
     assert f"{file}: larger than the limit of {mebibytes} MiB" in done.stderr
 
 
+def test_a_key_of_very_many_parts_is_refused(tmp_path):
+    (tmp_path / "paseo-compat.toml").write_text("\n" + 'a."b".' * 50_000 + "c = 1")
+    done = capped(tmp_path, COMPAT, "check")
+    assert done.returncode == 2
+    assert "paseo-compat.toml:2: a key of more than the limit of 100 parts" in done.stderr
+
+
 def test_the_scan_reads_long_crowded_and_deep_files(tmp_path):
     sources = {
         "long.ts": f"// {TAG}" + " word" * 200_000,

@@ -47,6 +47,9 @@ def run(program: str, command: Callable[[], object]) -> None:
     except RecursionError:
         tell(f"{program}: the input is nested too deeply, counting the levels behind references")
         sys.exit(COULD_NOT_RUN)
+    except MemoryError:
+        tell(f"{program}: the input needs more memory than there is")
+        sys.exit(COULD_NOT_RUN)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(CLOSED_PIPE)
