@@ -17,6 +17,7 @@ def file_begin(**more):
 
 
 CRASHES = {
+    "spaces before a stray character in Python": ("tags", b".py # COMPAT(a): x\na" + b" " * 40_000 + b"`"),
     "comments left open in Kotlin": ("tags", b".kt /* COMPAT(a): x" + b"*/*/" * 50_000),
     "a number too long to print": ("waivers", b"format = 0x" + b"f" * 5000),
     "JSON that outgrows its frame when redacted": ("redaction", file_begin(token=["a"] * 12_000)),

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import ast
-import io
-import tokenize
+import re
 import warnings
-from contextlib import suppress
 from functools import lru_cache
 
 import libcst as cst
@@ -18,6 +16,12 @@ PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError, cst.Parser
 DEPTH_LIMIT = 500
 _LONGEST_PARSED = 2**17
 """libcst needs several hundred bytes for each character, so the comments of a longer file are lexed."""
+_STRING_OR_COMMENT = re.compile(
+    r"""\#[^\n]*
+      | (?P<long>"{3}|'{3}) (?:\\.|(?!(?P=long)).)*+ (?P<long_end>(?P=long))?
+      | (?P<quote>["']) (?:\\.|(?!(?P=quote))[^\n])*+ (?P<end>(?P=quote))?""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 @lru_cache(maxsize=1)  # a file's tags and its fallbacks are read one after the other, from one parse
@@ -54,15 +58,14 @@ def read_comments(source: str) -> Comments:
 
 
 def _lexed_comments(source: str) -> Comments:
-    """libcst gives nothing for a file with a syntax error; the lexer reads past most of them."""
-    # Without indentation there is none to be wrong, which would stop the lexer.
-    lines = io.StringIO(source).readlines()
-    found = []
-    with suppress(tokenize.TokenError, SyntaxError):
-        for token in tokenize.generate_tokens((line.lstrip(" \t") for line in lines).__next__):
-            if token.type == tokenize.COMMENT:
-                line, column = token.start
-                indent = len(lines[line - 1]) - len(lines[line - 1].lstrip(" \t"))
-                found.append(Comment(line, indent + column, token.string))
-        return Comments(found, parsed=True)
-    return Comments(found, parsed=False)
+    """By strings and comments alone. `tokenize` stops at some errors, and takes cubic time over others."""
+    found, closed = [], True
+    line, counted = 1, 0
+    for token in _STRING_OR_COMMENT.finditer(source):
+        start = token.start()
+        if token[0].startswith("#"):
+            line, counted = line + source.count("\n", counted, start), start
+            found.append(Comment(line, start - source.rfind("\n", 0, start) - 1, token[0]))
+        elif not (token["long_end"] or token["end"]):
+            closed = False
+    return Comments(found, parsed=closed)
