@@ -52,7 +52,8 @@ def follow(page, folder):
 def test_adding_an_rpc(tmp_path):
     for name in ("codegen", "compat", "paseo_protocol", "schemas"):
         shutil.copytree(ROOT / name, tmp_path / name)
-    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    for name in (".gitignore", "pyproject.toml"):
+        shutil.copy(ROOT / name, tmp_path)
     for command in ("init", "add .", "commit -m Start"):
         git(tmp_path, *command.split())
     follow(ROOT / "docs/guides/add-an-rpc.md", tmp_path)
