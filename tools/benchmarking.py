@@ -38,6 +38,7 @@ class Row(NamedTuple):
 class Usage(NamedTuple):
     seconds: float
     megabytes: float
+    elapsed: float
 
 
 def ratio(name: str, work: Callable[[], object], baseline: Callable[[], object], target: float) -> Row:
@@ -62,22 +63,26 @@ def duration(seconds: float) -> str:
 
 
 def process_ratio(name: str, work: Command, baseline: Command, target: float, rounds: int = 5) -> Row:
-    runs = [[process_usage(command).seconds for command in (work, baseline)] for _ in range(rounds)]
-    ours, theirs = map(min, zip(*runs, strict=True))
-    return Row(name, ours / theirs, target, detail=f"{duration(ours)} against {duration(theirs)}")
+    """By the time that a user waits. The CPU time is shown too, since a command may use two cores."""
+    runs = [[process_usage(command) for command in (work, baseline)] for _ in range(rounds)]
+    ours, theirs = (Usage(*map(min, zip(*usages, strict=True))) for usages in zip(*runs, strict=True))
+    times = f"{duration(ours.elapsed)} against {duration(theirs.elapsed)}"
+    detail = f"{times}; {ours.seconds / theirs.seconds:.2f} x in CPU time"
+    return Row(name, ours.elapsed / theirs.elapsed, target, detail=detail)
 
 
 def process_usage(command: Command) -> Usage:
     """The CPU time and peak memory of a new process, its children included."""
     # An installed package has its bytecode.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    start = time.monotonic()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Usage(usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+    return Usage(usage.ru_utime + usage.ru_stime, peak_bytes / 1e6, time.monotonic() - start)
 
 
 def report(rows: Iterable[Row]) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -32,6 +33,7 @@ from paseo_protocol.schema.releases import Releases
 from paseo_protocol.settings import Settings
 from paseo_protocol.shims.rules import check_tags
 from paseo_protocol.shims.wire_names import wire_names
+from paseo_protocol.shims.wire_reads import WireNames
 
 _SOURCE_LIMIT = 2**22
 
@@ -46,9 +48,13 @@ def run_suite(settings: Settings, against: str | None, today: date) -> Report:
         raise InputError(f"{settings.file}: releases: the schemas have a table of releases; leave this out")
     gate = Gate(origin, releases, commit, today) if releases else None
     compared = gate.compared if gate else []
-    # Generating takes as long as all the rest, so it has a process of its own.
-    with ProcessPoolExecutor(max_workers=1) as pool:
+    names = wire_names(releases.reader) if releases and settings.sources and not settings.zod else None
+    # These two take as long as all the rest, so they have a process of their own.
+    with ProcessPoolExecutor(
+        1, initializer=sys.setrecursionlimit, initargs=(sys.getrecursionlimit(),)
+    ) as pool:
         generation = pool.submit(generated_code, settings)
+        scan = pool.submit(tags, settings, names, commit if against or settings.zod else None)
         schemas = schemas_valid(settings, releases)
         later = {
             "compatibility": gate.compatibility() if gate else not_set("schemas"),
@@ -56,7 +62,7 @@ def run_suite(settings: Settings, against: str | None, today: date) -> Report:
             "replay": fixtures(settings.golden, "golden", releases),
             "regressions": fixtures(settings.regressions, "regressions", releases),
             "capabilities": capabilities(settings, releases),
-            "tags": tags(settings, releases, commit if against or settings.zod else None),
+            "tags": scan.result(),
         }
         generated = generation.result()
     outcomes = {"schemas": schemas, "generated code": generated, **later}
@@ -177,11 +183,10 @@ def capabilities(settings: Settings, releases: Releases | None) -> Outcome:
     return Outcome(findings, f"{len(releases.reader.capabilities)} in the schemas, {len(decisions)} decided")
 
 
-def tags(settings: Settings, releases: Releases | None, base: Commit | None) -> Outcome:
+def tags(settings: Settings, names: WireNames | None, base: Commit | None) -> Outcome:
     """With a base, only what the change adds or edits can fail."""
     if not settings.sources:
         return not_set("sources")
-    names = wire_names(releases.reader) if releases and not settings.zod else None
     reading = read_sources(settings.sources, settings, names)
     dated = not settings.zod
     findings = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Collection
 from functools import cached_property
 
@@ -44,7 +45,8 @@ class Releases:
         return self._views[era]
 
     def latest_up_to(self, release: Version) -> Version | None:
-        return max((version for version in (*self.versions, NEXT) if version <= release), default=None)
+        known = (*self.versions, NEXT)
+        return known[count - 1] if (count := bisect_right(known, release)) else None
 
     def _neighbours(self, release: Version) -> str:
         later = [version for version in self.versions if version > release]

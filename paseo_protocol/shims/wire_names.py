@@ -17,7 +17,7 @@ def wire_names(protocol: Protocol) -> WireNames:
                 late.setdefault(key, set()).add(_type_name(fragment))
             else:
                 common.add(key)
-    return WireNames(features=protocol.features.keys(), late_fields=late, common_fields=common)
+    return WireNames(features=set(protocol.features), late_fields=late, common_fields=common)
 
 
 def _type_name(fragment: Fragment) -> str:
