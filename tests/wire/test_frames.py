@@ -152,7 +152,10 @@ def test_limits():
     deepest = nested(MAX_DEPTH - 2)
     assert json.loads(encode_frame(decode_app_frame(deepest))) == json.loads(deepest)
     for depth in MAX_DEPTH - 1, 100_000:
-        assert str(refusal(nested(depth), decode_app_frame)) == "ping: is nested deeper than the limit of 200 levels"
+        assert (
+            str(refusal(nested(depth), decode_app_frame))
+            == "ping: is nested deeper than the limit of 200 levels"
+        )
     oversized = stream().replace("hi", "x" * MAX_FRAME_SIZE)
     assert str(refusal(oversized)) == "agent_stream: is larger than the limit of 100 MiB"
 
