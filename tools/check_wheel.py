@@ -127,7 +127,8 @@ def use_the_runtime(installed):
 def main(from_git):
     with tempfile.TemporaryDirectory() as scratch:
         installed = Installation(Path(scratch))
-        source = f"git+{ROOT.as_uri()}"
+        # The pip that comes with Python 3.11 refuses a named requirement whose URL has no host.
+        source = "git+" + ROOT.as_uri().replace("file://", "file://localhost", 1)
         if not from_git:
             subprocess.run(
                 [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", scratch],
