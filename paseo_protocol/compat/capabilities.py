@@ -13,7 +13,7 @@ from paseo_protocol.schema.annotations import Gate
 from paseo_protocol.schema.history.views import marks_on
 from paseo_protocol.schema.model.protocol import Protocol
 
-LISTS = ("DEFAULT_CAPABILITIES", "HOST_RESOURCES")
+LISTS = ("DEFAULT_CAPABILITIES", "HOST_RESOURCES", "NOT_IMPLEMENTED")
 
 
 class Decision(NamedTuple):
@@ -33,7 +33,7 @@ def _parse(source: str, file: str) -> ast.Module:
 
 
 def read_decisions(source: str, file: str) -> list[Decision]:
-    """Returns the names in the client's two lists of capabilities. The file is parsed, never run."""
+    """Returns the names in the client's lists of capabilities. The file is parsed, never run."""
     values = {}
     for statement in _parse(source, file).body:
         match statement:
@@ -64,10 +64,11 @@ def audit_capabilities(protocol: Protocol, decisions: list[Decision], file: str)
     for name, schema in protocol.capabilities.items():
         if name not in decided:
             yield catalogue.CAPABILITY_UNDECIDED.finding(
-                f"The capability {name!r} has no client default and is no host resource (C3.2).",
+                f"The capability {name!r} is in none of the client's lists (C3.2).",
                 schema.place.file,
                 schema.place.line,
-                fix=f"Implement it and add it to {LISTS[0]} in {file}, or add it to {LISTS[1]} there.",
+                fix=f"Implement it and add it to {LISTS[0]} in {file}, or add it to {LISTS[1]} or "
+                f"{LISTS[2]} there.",
             )
 
 

@@ -646,6 +646,7 @@ if TYPE_CHECKING:
     from .forge import PipelineStage as PipelineStage
     from .tool_calls import PlainTextDetail as PlainTextDetail
     from .tool_calls import PlanDetail as PlanDetail
+    from .plugins import PluginBinaryCall as PluginBinaryCall
     from .plugins import PluginCatalogChangedStatus as PluginCatalogChangedStatus
     from .plugins import PluginCatalogEntry as PluginCatalogEntry
     from .plugins import PluginCatalogGetRequest as PluginCatalogGetRequest
@@ -940,6 +941,7 @@ if TYPE_CHECKING:
     from .terminals import TerminalRenameRequest as TerminalRenameRequest
     from .terminals import TerminalRenameResponse as TerminalRenameResponse
     from .terminals import TerminalRenameResponsePayload as TerminalRenameResponsePayload
+    from .terminals import TerminalReplay as TerminalReplay
     from .terminals import TerminalResize as TerminalResize
     from .terminals import TerminalResizeInput as TerminalResizeInput
     from .terminals import TerminalRestoreOptions as TerminalRestoreOptions
@@ -1746,6 +1748,7 @@ else:
         "PipelineStage": "forge",
         "PlainTextDetail": "tool_calls",
         "PlanDetail": "tool_calls",
+        "PluginBinaryCall": "plugins",
         "PluginCatalogChangedStatus": "plugins",
         "PluginCatalogEntry": "plugins",
         "PluginCatalogGetRequest": "plugins",
@@ -2040,6 +2043,7 @@ else:
         "TerminalRenameRequest": "terminals",
         "TerminalRenameResponse": "terminals",
         "TerminalRenameResponsePayload": "terminals",
+        "TerminalReplay": "terminals",
         "TerminalResize": "terminals",
         "TerminalResizeInput": "terminals",
         "TerminalRestoreOptions": "terminals",

@@ -443,3 +443,10 @@ class PluginSourceUpdateApplyResponse(Model):
 
     type: Literal["plugin.source.update.apply.response"] = "plugin.source.update.apply.response"
     payload: PluginSourceUpdateApplyResponsePayload
+
+
+class PluginBinaryCall(Model):
+    """The JSON in the app's binary frame that calls a plugin's method with bytes."""
+
+    plugin_id: Annotated[str, Rules(min_length=1)]
+    method: Annotated[str, Rules(min_length=1)]

@@ -437,6 +437,14 @@ class TerminalResize(Model):
     """Since 0.3.0."""
 
 
+class TerminalReplay(Model):
+    """The JSON in the binary frame that begins to redraw a terminal in parts."""
+
+    rows: Annotated[int, Rules(exclusive_minimum=0)]
+    cols: Annotated[int, Rules(exclusive_minimum=0)]
+    retained_history_lines: Annotated[int, Rules(minimum=0)]
+
+
 class TerminalCell(Model):
     """One character on the screen, with its colours and style."""
 

@@ -426,8 +426,11 @@ CAPABILITY_UNDECIDED = Rule(
     id=RuleId("capability-undecided"),
     severity=Severity.VIOLATION,
     clause="C3.2",
-    purpose="A capability is neither a client default nor a host resource.",
-    fix=Fix("Implement it and add it to `DEFAULT_CAPABILITIES`, or add it to `HOST_RESOURCES`."),
+    purpose="The client has not decided on a capability.",
+    fix=Fix(
+        "Implement it and add it to `DEFAULT_CAPABILITIES`, or add it to `HOST_RESOURCES` or "
+        "`NOT_IMPLEMENTED`."
+    ),
 )
 CAPABILITY_UNKNOWN = Rule(
     id=RuleId("capability-unknown"),

@@ -8,7 +8,7 @@ import re
 from paseo_protocol.schema.values import Json
 
 _ROUTED = b"\x30"
-_ROUTE_ID = re.compile(rb"[\w.:-]{1,200}")
+_ROUTE_ID = re.compile(rb"[\w.:-]{1,256}")
 _JSON_START = re.compile(rb"(\xef\xbb\xbf)?[ \t\r\n]*\{\s*\"")
 _DEEPEST_ROUTE = 8
 

@@ -7,6 +7,7 @@ because it may be a whole frame on its way to another host.
 
 from __future__ import annotations
 
+import base64
 import hmac
 import json
 import os
@@ -99,6 +100,8 @@ class Redactor:
             return self._string(value, shapes, key, secret=secret)
         if "grid" in value:
             value = self._screen(value)
+        if value.get("contentEncoding") == "base64" and isinstance(value.get("content"), str):
+            value = value | {"content": self._base64(value["content"])}
         objects = [shape for shape in shapes if isinstance(shape, Object)]
         # What is typed into a terminal may be a password, and nothing marks it as one.
         is_typed = value.get("type") == "input"
@@ -132,6 +135,15 @@ class Redactor:
             start, end = end, end + len(cell["char"])
             cell["char"] = text[start:end]
         return screen
+
+    def _base64(self, text: str) -> str:
+        """Overwrites the secrets in a file that is written as base64."""
+        try:
+            content = base64.b64decode(text)
+        except ValueError:
+            return "x" * len(text)
+        redacted = self.secrets.from_bytes(content)
+        return text if redacted == content else base64.b64encode(redacted).decode()
 
     def _string(self, text: str, shapes: list[Leaf], key: str, *, secret: bool) -> str:
         if not text or any(isinstance(shape, Constants) and text in shape.values for shape in shapes):
@@ -168,9 +180,24 @@ class Redactor:
 
     def _binary_frame(self, frame: wire.BinaryFrame) -> wire.BinaryFrame:
         match frame:
-            case wire.TerminalInputFrame():
+            # A chunk may begin anywhere in its frame, so nothing says what in it is a secret.
+            case wire.TerminalInputFrame() | wire.ChunkFrame():
                 frame = replace(frame, data=b"x" * len(frame.data))
-            case wire.TerminalOutputFrame() | wire.TerminalRestoreFrame() | wire.FileChunkFrame():
+            case wire.HostRouteFrame():  # `split_route` has left it: its id is odd, or it is nested too deep.
+                frame = wire.HostRouteFrame("x" * len(frame.route_id.encode()), b"x" * len(frame.data))
+            case wire.PluginInputFrame():
+                frame = replace(frame, call=self._model(frame.call), data=self._bytes(frame.data))
+            case wire.TerminalReplayBeginFrame():
+                frame = replace(frame, replay=self._model(frame.replay))
+            case (
+                wire.TerminalOutputFrame()
+                | wire.TerminalRestoreFrame()
+                | wire.TerminalReplayDataFrame()
+                | wire.FileChunkFrame()
+                | wire.PluginEventFrame()
+                | wire.PluginOutputFrame()
+                | wire.DiffFrame()
+            ):
                 frame = replace(frame, data=self._bytes(frame.data))
             case wire.TerminalSnapshotFrame():
                 frame = replace(frame, snapshot=self._model(frame.snapshot))

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from paseo_protocol.schema.values import Json
 
@@ -15,7 +15,8 @@ _WORDS = (
     r"(?:pass(?:word|phrase|wd)|token|secret|authorization|cookie|credentials?"
     r"|(?:api|access|private|secret)[_-]?key)"
 )
-_SECRET_KEY = re.compile(rf"(?:{_WORDS}|^env|^headers|^qr)$", re.IGNORECASE)
+_SECRET_KEY = re.compile(rf"(?:{_WORDS}|^env|^envOverrides|^headers|^qr|^connection)$", re.IGNORECASE)
+"""`connection` is how a daemon reaches another host: a pairing link, or an address with a password."""
 _ASSIGNED = r"""\\{0,7}["']?\s{0,40}[=:]\s{0,40}"""
 # Each form has one group, which is the secret. None needs its closing mark, because a stream may not have
 # brought that yet.
@@ -24,6 +25,8 @@ _FORMS = re.compile(
         [
             r"://[^\s/:@]{0,200}:([^\s/@]{1,500})(?=@)",
             r"#offer=([\w=-]+)",
+            r"""#connect=([^\s"'\\]+)""",
+            r"""\brelay://[^\s"'?\\]{1,500}\?([^\s"'\\]+)""",
             r"""(?:\bBearer |paseo\.bearer\.)([^\s"',\\]{8,})""",
             rf'{_WORDS}{_ASSIGNED}"((?:[^"\\]|\\.)+)',
             rf"{_WORDS}{_ASSIGNED}'([^']+)",
@@ -37,6 +40,7 @@ _FORMS = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _AFTER_SCHEME = re.compile(r"(?:basic|bearer|token) +(\S+)", re.IGNORECASE)
+_PASSWORD_IN_URL = re.compile(r"[?&]password=([^\s&#?]+)")
 _SHORTEST_SEARCHED_FOR = 4
 """A shorter secret is removed where it is given, but would turn up by chance in other text."""
 
@@ -74,6 +78,8 @@ class Secrets:
         self.longest = max(self.longest, *map(len, spellings))
         if credential := _AFTER_SCHEME.fullmatch(secret):
             self.learn(credential[1])
+        for found in _PASSWORD_IN_URL.finditer(secret):
+            self.learn(unquote(found[1]))
 
     def learn_from(self, value: Json, *, secret: bool = False) -> None:
         """Remembers every string at or below a key such as `password` or `env`, in nested JSON text too."""

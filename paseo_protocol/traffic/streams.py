@@ -57,6 +57,8 @@ class Streams:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self._tails: defaultdict[Hashable, list[_Remembered]] = defaultdict(list)
+        self._unfinished: dict[bytes, bytearray] = {}
+        """By route, the start of a text frame that is arriving in `ChunkFrame`s."""
 
     def frame(self, sent: Data, redacted: Data, correct: Callable[[Data], None]) -> Data:
         """Returns the redacted frame without its parts of split secrets.
@@ -64,6 +66,8 @@ class Streams:
         A later call may find more of them in this frame. It then calls `correct` with the frame to store
         instead, which is no longer than the one returned here.
         """
+        if isinstance(sent, bytes):
+            self._learn_from_parts(sent)
         original = _open(sent)
         if not original.chunks:
             return redacted
@@ -87,6 +91,21 @@ class Streams:
         closed = opened.close()
         is_untouched = redacted == sent and opened.chunks == original.chunks
         return sent if is_untouched and _has_room(sent, closed) else closed
+
+    def _learn_from_parts(self, data: bytes) -> None:
+        """Joins a text frame that comes in parts. None is stored, but its secrets may be printed later."""
+        route, inner = split_route(data)
+        if not inner.startswith(bytes([wire.ChunkFrame.opcode])):
+            return
+        with suppress(ValueError, RecursionError):
+            part = wire.decode_binary_frame(inner)
+            text = self._unfinished.pop(route, bytearray())
+            if isinstance(part, wire.ChunkFrame) and part.is_text and len(text) <= wire.MAX_FRAME_SIZE:
+                text += part.data
+                if part.is_last:
+                    self._secrets.learn_from(json.loads(text))
+                else:
+                    self._unfinished[route] = text
 
     def _extend(self, stream: Hashable, new: _Remembered) -> dict[Callable[[], None], None]:
         """Adds a chunk to its stream, overwrites the secrets there, and returns what to correct."""
@@ -128,8 +147,10 @@ def _open_binary(data: bytes) -> _Opened:
         opened = _open_text(inner.decode(), (route,))
         return _Opened(opened.chunks, lambda: route + str(opened.close()).encode())
     match frame := wire.decode_binary_frame(inner, tolerant=True):
-        case wire.TerminalOutputFrame(slot=name) | wire.TerminalRestoreFrame(slot=name):
-            stream: Hashable = (route, name)
+        case wire.TerminalOutputFrame() | wire.TerminalRestoreFrame() | wire.TerminalReplayDataFrame():
+            stream: Hashable = (route, frame.slot)
+        case wire.PluginEventFrame():
+            stream = (route, frame.subscription_id)
         case wire.FileChunkFrame():
             stream = (route, frame.request_id)
         case _:

@@ -1,110 +1,46 @@
-"""Decodes and encodes binary frames, which carry terminal streams and file transfers.
+"""Decodes and encodes binary frames.
 
-    terminal    opcode, slot (1 byte), body
-    file        opcode, length of the request id (1 byte), request id, body
+    terminal, diff    opcode, slot (1 byte), body
+    file, plugin      opcode, length of the id (1 byte), id, body
+    host route        opcode, length of the id (2 bytes), id, another frame
+    chunk             opcode, version, 0 for text or 1 for binary, flags, a part of another frame
 
-A body is raw bytes or JSON. The JSON of a file's first frame follows its length (2 bytes, big-endian).
+A body is raw bytes or JSON. JSON that comes after an id follows its own length (2 bytes). Lengths are
+big-endian.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import re
 from functools import partial
-from typing import Any, ClassVar, TypeAlias, get_args
+from typing import Any, get_args
 
 from paseo_protocol import messages
 from paseo_protocol.base import Model
+from paseo_protocol.wire import binary_frames as frames
+from paseo_protocol.wire.binary_frames import DIFF_OPCODES, BinaryFrame
 from paseo_protocol.wire.errors import ProtocolError
 from paseo_protocol.wire.text import as_bytes, check_size, read, write_checked
 
-
-@dataclass(frozen=True, slots=True)
-class TerminalOutputFrame:
-    """Carries what a terminal's program wrote, from the daemon to the app."""
-
-    opcode: ClassVar[int] = 0x01
-    slot: int
-    data: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class TerminalInputFrame:
-    """Carries keystrokes from the app to a terminal. They may be a password, so `repr` leaves them out."""
-
-    opcode: ClassVar[int] = 0x02
-    slot: int
-    data: bytes = field(repr=False)
-
-
-@dataclass(frozen=True, slots=True)
-class TerminalResizeFrame:
-    """Tells the daemon the size at which the app shows a terminal."""
-
-    opcode: ClassVar[int] = 0x03
-    slot: int
-    size: messages.TerminalResize
-
-
-@dataclass(frozen=True, slots=True)
-class TerminalSnapshotFrame:
-    """Carries a terminal's screen as a grid of cells, from the daemon to the app."""
-
-    opcode: ClassVar[int] = 0x04
-    slot: int
-    snapshot: messages.TerminalSnapshot
-
-
-@dataclass(frozen=True, slots=True)
-class TerminalRestoreFrame:
-    """Carries escape sequences that redraw a terminal's screen, from the daemon to the app."""
-
-    opcode: ClassVar[int] = 0x05
-    slot: int
-    data: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class FileBeginFrame:
-    """Starts a file transfer in either direction, and describes the file."""
-
-    opcode: ClassVar[int] = 0x10
-    request_id: str
-    file: messages.FileBegin
-
-
-@dataclass(frozen=True, slots=True)
-class FileChunkFrame:
-    """Carries the next part of a file's content."""
-
-    opcode: ClassVar[int] = 0x11
-    request_id: str
-    data: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class FileEndFrame:
-    """Ends a file transfer."""
-
-    opcode: ClassVar[int] = 0x12
-    request_id: str
-
-
-BinaryFrame: TypeAlias = (
-    TerminalOutputFrame
-    | TerminalInputFrame
-    | TerminalResizeFrame
-    | TerminalSnapshotFrame
-    | TerminalRestoreFrame
-    | FileBeginFrame
-    | FileChunkFrame
-    | FileEndFrame
-)
-_CLASSES_BY_OPCODE: dict[bytes, Any] = {bytes([kind.opcode]): kind for kind in get_args(BinaryFrame)}
+_CLASSES_BY_OPCODE: dict[bytes, Any] = {
+    bytes([opcode]): kind
+    for kind in get_args(BinaryFrame)
+    for opcode in (DIFF_OPCODES if kind is frames.DiffFrame else [kind.opcode])
+}
+_TEXT_AFTER_A_SPACE = re.compile(rb' [ \t\r\n]*\{[ \t\r\n]*"')
+"""The opcode of a plugin's event is also a space, with which a text frame may begin."""
+_LONGEST_ID = {1: 255, 2: 256}
+"""The most bytes that an id may have, by the number of bytes that state its length."""
+_CHUNK_VERSION, _FIRST_CHUNK, _LAST_CHUNK = 1, 0b01, 0b10
 
 
 def is_binary_frame(data: bytes) -> bool:
     """Returns whether the data starts with a known opcode. Other binary messages may hold a text frame."""
-    return isinstance(data, bytes | bytearray | memoryview) and bytes(data[:1]) in _CLASSES_BY_OPCODE
+    return (
+        isinstance(data, bytes | bytearray | memoryview)
+        and bytes(data[:1]) in _CLASSES_BY_OPCODE
+        and not _TEXT_AFTER_A_SPACE.match(data)
+    )
 
 
 def decode_binary_frame(data: bytes, *, tolerant: bool = False) -> BinaryFrame:
@@ -117,11 +53,18 @@ def decode_binary_frame(data: bytes, *, tolerant: bool = False) -> BinaryFrame:
         check_size(data)
         if len(data) < 2:
             raise ProtocolError("ends after its opcode")
-        if kind.opcode < FileBeginFrame.opcode:
+        if issubclass(kind, frames.TerminalFrame):
             return _terminal_frame(kind, data[1], data[2:], tolerant)
-        body_start = 2 + data[1]
-        request_id = _request_id(data[2:body_start], data[1])
-        return _file_frame(kind, request_id, data[body_start:], tolerant)
+        if issubclass(kind, frames.RequestFrame):
+            request_id, body = _split_id(data, "request id")
+            return _request_frame(kind, request_id, body, tolerant)
+        if kind is frames.PluginEventFrame:
+            return frames.PluginEventFrame(*_split_id(data, "subscription id"))
+        if kind is frames.HostRouteFrame:
+            return frames.HostRouteFrame(*_split_id(data, "route id", width=2))
+        return (
+            _chunk_frame(data) if kind is frames.ChunkFrame else frames.DiffFrame(data[0], data[1], data[2:])
+        )
     except ProtocolError as error:
         error.message_type, error.request_id = kind.__name__, request_id
         raise
@@ -132,8 +75,11 @@ def encode_binary_frame(frame: BinaryFrame) -> bytes:
     if not isinstance(frame, BinaryFrame):
         raise ProtocolError(f"{type(frame).__name__} is not a binary frame")
     try:
-        data = bytes([frame.opcode]) + _slot_or_request_id(frame) + _body(frame)
+        header = _header(frame)
+        data = bytes([frame.opcode]) + header + _body(frame)
         check_size(data)
+        if not is_binary_frame(data):
+            raise ProtocolError("would be read as a text frame")
     except ProtocolError as error:
         error.message_type = type(frame).__name__
         raise
@@ -141,64 +87,117 @@ def encode_binary_frame(frame: BinaryFrame) -> bytes:
 
 
 def _terminal_frame(kind: Any, slot: int, body: bytes, tolerant: bool) -> BinaryFrame:
-    if kind is TerminalResizeFrame:
-        return TerminalResizeFrame(slot, read(messages.TerminalResize, body, tolerant=tolerant))
-    if kind is TerminalSnapshotFrame:
-        return TerminalSnapshotFrame(slot, read(messages.TerminalSnapshot, body, tolerant=tolerant))
+    if kind is frames.TerminalResizeFrame:
+        return frames.TerminalResizeFrame(slot, read(messages.TerminalResize, body, tolerant=tolerant))
+    if kind is frames.TerminalSnapshotFrame:
+        return frames.TerminalSnapshotFrame(slot, read(messages.TerminalSnapshot, body, tolerant=tolerant))
+    if kind is frames.TerminalReplayBeginFrame:
+        return frames.TerminalReplayBeginFrame(slot, read(messages.TerminalReplay, body, tolerant=tolerant))
+    if kind is frames.TerminalReplayEndFrame:
+        if body and not tolerant:
+            raise ProtocolError("has bytes after its slot")
+        return frames.TerminalReplayEndFrame(slot)
     frame: BinaryFrame = kind(slot, body)
     return frame
 
 
-def _request_id(data: bytes, length: int) -> str:
-    if not data or len(data) < length:
-        raise ProtocolError("has no whole request id")
+def _split_id(data: bytes, name: str, width: int = 1) -> tuple[str, bytes]:
+    """Returns the id that follows a frame's opcode, and the body. Its length takes `width` bytes."""
+    start = 1 + width
+    length = int.from_bytes(data[1:start])
+    if not length or len(data) < start + length:
+        raise ProtocolError(f"has no whole {name}")
+    if length > _LONGEST_ID[width]:
+        raise ProtocolError(f"has a {name} of more than {_LONGEST_ID[width]} bytes")
     try:
-        return data.decode()
+        return data[start : start + length].decode(), data[start + length :]
     except UnicodeDecodeError:
-        raise ProtocolError("has a request id that is not UTF-8") from None
+        raise ProtocolError(f"has a {name} that is not UTF-8") from None
 
 
-def _file_frame(kind: Any, request_id: str, body: bytes, tolerant: bool) -> BinaryFrame:
-    if kind is FileChunkFrame:
-        return FileChunkFrame(request_id, body)
-    if kind is FileEndFrame:
+def _request_frame(kind: Any, request_id: str, body: bytes, tolerant: bool) -> BinaryFrame:
+    if kind is frames.FileEndFrame:
         if body:
             raise ProtocolError("has bytes after its request id")
-        return FileEndFrame(request_id)
-    if int.from_bytes(body[:2]) != len(body) - 2:
+        return frames.FileEndFrame(request_id)
+    if kind is frames.FileChunkFrame or kind is frames.PluginOutputFrame:
+        frame: BinaryFrame = kind(request_id, body)
+        return frame
+    json_end = 2 + int.from_bytes(body[:2])
+    if json_end > len(body) or (kind is frames.FileBeginFrame and json_end < len(body)):
         raise ProtocolError("has JSON of another length than it states")
-    return FileBeginFrame(request_id, read(messages.FileBegin, body[2:], tolerant=tolerant))
+    if kind is frames.FileBeginFrame:
+        return frames.FileBeginFrame(request_id, read(messages.FileBegin, body[2:], tolerant=tolerant))
+    call = read(messages.PluginBinaryCall, body[2:json_end], tolerant=tolerant)
+    return frames.PluginInputFrame(request_id, call, body[json_end:])
 
 
-def _slot_or_request_id(frame: BinaryFrame) -> bytes:
-    if isinstance(frame, FileBeginFrame | FileChunkFrame | FileEndFrame):
-        try:
-            request_id = str.encode(frame.request_id)
-        except (TypeError, UnicodeEncodeError):
-            raise ProtocolError("has a request id that is not UTF-8") from None
-        if not 1 <= len(request_id) <= 0xFF:
-            raise ProtocolError("needs a request id of 1 to 255 bytes")
-        return bytes([len(request_id)]) + request_id
-    if type(frame.slot) is not int or not 0 <= frame.slot <= 0xFF:
+def _chunk_frame(data: bytes) -> BinaryFrame:
+    if len(data) <= 4:
+        raise ProtocolError("has no data")
+    version, is_binary, flags = data[1:4]
+    if version != _CHUNK_VERSION or is_binary > 1 or flags > _FIRST_CHUNK | _LAST_CHUNK:
+        raise ProtocolError("has an unknown version, kind or flag")
+    return frames.ChunkFrame(not is_binary, bool(flags & _FIRST_CHUNK), bool(flags & _LAST_CHUNK), data[4:])
+
+
+def _header(frame: BinaryFrame) -> bytes:
+    """Returns what stands between a frame's opcode and its body."""
+    if isinstance(frame, frames.RequestFrame):
+        return _id(frame.request_id, "request id")
+    if isinstance(frame, frames.PluginEventFrame):
+        return _id(frame.subscription_id, "subscription id")
+    if isinstance(frame, frames.HostRouteFrame):
+        return _id(frame.route_id, "route id", width=2)
+    if isinstance(frame, frames.ChunkFrame):
+        if not frame.data:
+            raise ProtocolError("has no data")
+        flags = (_FIRST_CHUNK if frame.is_first else 0) | (_LAST_CHUNK if frame.is_last else 0)
+        return bytes([_CHUNK_VERSION, not frame.is_text, flags])
+    if isinstance(frame, frames.DiffFrame) and not _is_in(frame.opcode, DIFF_OPCODES):
+        raise ProtocolError("needs an opcode from 0x40 to 0x4f")
+    if not _is_in(frame.slot, range(256)):
         raise ProtocolError("needs a slot from 0 to 255")
     return bytes([frame.slot])
 
 
+def _is_in(number: object, numbers: range) -> bool:
+    return type(number) is int and number in numbers
+
+
+def _id(text: str, name: str, width: int = 1) -> bytes:
+    try:
+        encoded = str.encode(text)
+    except (TypeError, UnicodeEncodeError):
+        raise ProtocolError(f"has a {name} that is not UTF-8") from None
+    if not 1 <= len(encoded) <= _LONGEST_ID[width]:
+        raise ProtocolError(f"needs a {name} of 1 to {_LONGEST_ID[width]} bytes")
+    return len(encoded).to_bytes(width) + encoded
+
+
 def _body(frame: BinaryFrame) -> bytes:
     match frame:
-        case TerminalResizeFrame():
+        case frames.TerminalResizeFrame():
             return _json(frame.size, messages.TerminalResize)
-        case TerminalSnapshotFrame():
+        case frames.TerminalSnapshotFrame():
             return _json(frame.snapshot, messages.TerminalSnapshot)
-        case FileBeginFrame():
-            body = _json(frame.file, messages.FileBegin)
-            if len(body) > 0xFFFF:
-                raise ProtocolError("has more than 65,535 bytes of JSON")
-            return len(body).to_bytes(2) + body
-        case FileEndFrame():
+        case frames.TerminalReplayBeginFrame():
+            return _json(frame.replay, messages.TerminalReplay)
+        case frames.FileBeginFrame():
+            return _after_its_length(_json(frame.file, messages.FileBegin))
+        case frames.PluginInputFrame():
+            call = _after_its_length(_json(frame.call, messages.PluginBinaryCall))
+            return call + as_bytes(frame.data, "bytes")
+        case frames.FileEndFrame() | frames.TerminalReplayEndFrame():
             return b""
         case _:
             return as_bytes(frame.data, "bytes")
+
+
+def _after_its_length(json: bytes) -> bytes:
+    if len(json) > 0xFFFF:
+        raise ProtocolError("has more than 65,535 bytes of JSON")
+    return len(json).to_bytes(2) + json
 
 
 def _json(value: Model, model: type[Model]) -> bytes:

@@ -11,8 +11,11 @@ from support import compat, serving
 from websockets.sync.client import connect
 
 from paseo_protocol import messages as m
+from paseo_protocol import wire
 from paseo_protocol.client import Client
+from paseo_protocol.schema.history.releases import shipped_releases
 from paseo_protocol.traffic.recording import RecordingWriter, read_recording
+from paseo_protocol.traffic.redaction import Redactor
 from paseo_protocol.traffic.secrets import Secrets
 from paseo_protocol.traffic.streams import Streams
 
@@ -103,7 +106,7 @@ def test_nested_routed_and_unknown_frames_keep_no_secret(paseo_daemon, tmp_path)
         '{"type":"new","QQQQ2":1}',
         routed(b"\x02\x01QQ6"),
         routed(routed(typed.encode())),
-        routed(b"\x07\x01QQ7"),
+        routed(b"\x09\x01QQ7"),
         b"\x30\xff\xffQQ8",
         b"\x31\x00QQ9",
         b"\x20" + json.dumps({"any": "QQ10"}).encode()[1:],
@@ -125,7 +128,7 @@ def test_nested_routed_and_unknown_frames_keep_no_secret(paseo_daemon, tmp_path)
     stored = [frame.data for frame in read_recording(file).frames[-len(frames) :]]
     assert [frame for frame in stored if "Q" in str(frame)] == []
     assert "create_agent_request" in stored[0]
-    assert (stored[6], stored[10]) == (routed(b"\x02\x01xxx"), b"\x31xxxx")
+    assert (stored[6], stored[10]) == (routed(b"\x02\x01xxx"), b"\x31\x00xxx")
     assert b"".join(frame[3:] for frame in stored[-3:]) == b"TOKEN=xxxx rest"
 
 
@@ -172,3 +175,67 @@ def test_a_secret_is_known_in_its_other_spellings():
     encoded = base64.b64encode(b"ada:hunter2").decode()
     secrets.learn_from({"headers": {"Authorization": f"Basic {encoded}"}})
     assert secrets.from_text(f"sent {encoded}.") == "sent removed."
+
+
+def stored_in_turn(frames, *, mask=False):
+    """Returns what the recorder would hold after these frames from the app."""
+    redactor, stored = Redactor(shipped_releases().reader, mask=mask), []
+    streams = Streams(redactor.secrets)
+    for n, frame in enumerate(frames):
+        data = wire.encode_binary_frame(frame) if isinstance(frame, wire.BinaryFrame) else frame
+        redacted = redactor.frame("app", data)
+        if not mask:
+            redacted = streams.frame(data, redacted, lambda corrected, n=n: stored.__setitem__(n, corrected))
+        stored.append(redacted)
+    return stored
+
+
+@pytest.mark.parametrize(
+    "connection",
+    [
+        "tcp://build:6767?password=QQ%2F1",
+        "ssh://ada@build?port=22&password=QQ/1",
+        "relay://relay.example:443/srv?key=QQ2&password=QQ%2F1",
+    ],
+)
+def test_the_way_to_another_host_is_removed_and_so_is_its_password_later(connection):
+    adding = session(type="hosts.add.request", requestId="r", input={"connection": connection, "label": "CI"})
+    stored = stored_in_turn([adding, chunk("it is QQ/1.")])
+    assert json.loads(stored[0])["message"]["input"] == {"connection": "removed", "label": "CI"}
+    assert text_of(stored[1]) == "it is xxxx."
+
+
+@pytest.mark.parametrize(
+    "link",
+    ["relay://relay.example:443/srv?key=QQ1&ssl=true", "https://app.example/#connect=relay%3A%2F%2FQQ1"],
+)
+def test_a_pairing_link_is_removed_in_each_of_its_forms(link):
+    assert "QQ" not in (text := Secrets().from_text(f"open {link} now"))
+    assert text.endswith("removed now")
+
+
+def test_a_file_that_is_written_as_base64_loses_its_secrets():
+    content = base64.b64encode(b"\xff\nTOKEN=QQ1\n").decode()
+    (stored,) = stored_in_turn(
+        [session(type="fs.file.write.request", content=content, contentEncoding="base64")]
+    )
+    assert base64.b64decode(json.loads(stored)["message"]["content"]) == b"\xff\nTOKEN=xxx\n"
+
+
+@pytest.mark.parametrize("mask", [False, True])
+def test_the_newer_binary_frames_stay_valid_and_keep_no_secret(mask):
+    creation = session(type="create_agent_request", env={"A": "QQ-1"}).encode()
+    frames = [
+        wire.ChunkFrame(is_text=True, is_first=True, is_last=False, data=creation[:-6]),
+        wire.ChunkFrame(is_text=True, is_first=False, is_last=True, data=creation[-6:]),
+        *(wire.TerminalReplayDataFrame(1, part) for part in (b"is QQ", b"-1.")),
+        *(wire.PluginEventFrame("s", part) for part in (b"is QQ", b"-1.")),
+        wire.PluginOutputFrame("r", b"QQ-1"),
+        wire.PluginInputFrame("r", m.PluginBinaryCall(plugin_id="p", method="m"), b"QQ-1"),
+        wire.DiffFrame(0x41, 0, b"\x01\x04QQ-1\x00"),
+        wire.HostRouteFrame("an odd id", b"\x02\x01QQ2"),
+    ]
+    stored = stored_in_turn(frames, mask=mask)
+    assert [data for data in stored if b"Q" in data] == []
+    assert [type(wire.decode_binary_frame(data)) for data in stored] == list(map(type, frames))
+    assert stored[2] == (b"\x07\x01xxxxx" if mask else b"\x07\x01is xx")
