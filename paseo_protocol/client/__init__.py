@@ -28,6 +28,7 @@ from paseo_protocol.client.terminal import Terminal, TerminalItem
 from paseo_protocol.client.timeline import Timeline
 from paseo_protocol.client.transport import Closed, Transport
 from paseo_protocol.client.turn_stream import TurnStream
+from paseo_protocol.wire import Unfit
 
 __all__ = [
     "Address",
@@ -57,6 +58,7 @@ __all__ = [
     "TurnInterrupted",
     "TurnState",
     "TurnStream",
+    "Unfit",
     "Unsupported",
     "preload",
 ]

@@ -13,7 +13,7 @@ from typing import Any, Literal, Self, TypeVar, overload
 from uuid import uuid4
 
 from paseo_protocol import messages as m
-from paseo_protocol.base import JsonValue, Request
+from paseo_protocol.base import JsonValue, Request, UnknownValue
 from paseo_protocol.client.address import Address
 from paseo_protocol.client.agents import Agents
 from paseo_protocol.client.connection import Backoff, Connection
@@ -146,6 +146,23 @@ class Client:
             result: ReplyT = await reply
             return result
 
+    async def request_raw(
+        self,
+        request: Mapping[str, Any],
+        *,
+        timeout: float | None = None,
+        resend: bool | str = False,
+        check: bool = True,
+    ) -> dict[str, Any]:
+        """Sends a message that is given as JSON, and returns the whole message that has its `requestId`.
+
+        Neither is checked against the schemas, so this reaches the requests of a daemon that is newer than
+        them. A missing `requestId` is filled in. The options are those of `request`.
+        """
+        with reply_to(self._session, dict(request), timeout, resend=resend, check=check) as (_, reply):
+            result: dict[str, Any] = await reply
+            return result
+
     def post(self, message: m.AppMessage | BinaryFrame) -> None:
         """Sends a message or binary frame that has no reply. Between connections it raises `Disconnected`."""
         self._session.post(message)
@@ -175,9 +192,13 @@ class Client:
             self._session, self._subscriptions, request if callable(request) else lambda _: request, limit
         )
 
-    def events(self, *names: m.SessionEvent, limit: int = QUEUE_LIMIT) -> Subscription[m.DaemonMessage]:
-        """Returns a stream of the session events with these names, such as `agent_attention_required`."""
-        return self.subscribe(m.SessionEventsSetSubscriptionRequest(events=list(names)), limit=limit)
+    def events(self, *names: m.SessionEvent | str, limit: int = QUEUE_LIMIT) -> Subscription[m.DaemonMessage]:
+        """Returns a stream of the session events with these names, such as `agent_attention_required`.
+
+        A name that the schemas do not list is passed on to the daemon, and its events arrive as `Unknown`.
+        """
+        events: list[m.SessionEvent] = [UnknownValue(name) for name in names]
+        return self.subscribe(m.SessionEventsSetSubscriptionRequest(events=events), limit=limit)
 
     def observe(self, *, limit: int = QUEUE_LIMIT) -> Observer:
         """Returns a stream of every frame that arrives. It asks the daemon for nothing."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from paseo_protocol import messages as m
 from paseo_protocol.client.core.recasting import recast
 from paseo_protocol.client.streams import Subscription
-from paseo_protocol.wire import ProtocolError
+from paseo_protocol.wire import ProtocolError, Unfit
 
 Snapshot = m.GetProvidersSnapshotResponsePayload | m.ProvidersSnapshotUpdatePayload
 _REMEMBERED = 32
@@ -51,12 +53,16 @@ class Catalogs:
 def _expanded(
     entry: m.CompactProviderEntry, sets: list[m.ThinkingSet], times: dict[str, str] | None
 ) -> m.ProviderSnapshotEntry:
+    if isinstance(entry, Unfit):
+        return cast(m.ProviderSnapshotEntry, entry)
     models = None if entry.models is None else [_model(each, entry.provider, sets) for each in entry.models]
     fetched_at = (times or {}).get(entry.provider, entry.fetched_at)
     return recast(m.ProviderSnapshotEntry, entry, models=models, fetched_at=fetched_at)
 
 
 def _model(model: m.CompactProviderModel, provider: str, sets: list[m.ThinkingSet]) -> m.ProviderModel:
+    if isinstance(model, Unfit):
+        return cast(m.ProviderModel, model)
     facts: dict[str, object] = {}
     if model.thinking_set is not None:
         if model.thinking_set >= len(sets):

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from paseo_protocol.client.core.calls import Call
+from paseo_protocol.client.core.raw import RawCall
 from paseo_protocol.client.core.session import Session
 
 
@@ -30,10 +31,13 @@ def reply_to(
         if not reply.done():
             (reply.set_exception if isinstance(outcome, Exception) else reply.set_result)(outcome)
 
-    if getattr(request, "request_id", True) in ("", None):
+    kind = RawCall if isinstance(request, dict) else Call
+    if kind is RawCall:
+        request = request | {"requestId": request.get("requestId") or session.new_id()}
+    elif getattr(request, "request_id", True) in ("", None):
         request = request.model_copy(update={"request_id": session.new_id()})
     seconds = session.timeout_for(request) if timeout is None else timeout
-    call = adapt(Call(request, done, None if seconds == math.inf else seconds, **options))
+    call = adapt(kind(request, done, None if seconds == math.inf else seconds, **options))
     session.start(call)
     try:
         yield call, reply

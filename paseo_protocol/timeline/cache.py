@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -9,17 +10,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
-from paseo_protocol.base import Model, Rules
+from paseo_protocol.base import Model, Rules, Unknown
 from paseo_protocol.files import InputError, read_text, write_text
 from paseo_protocol.messages import AgentSnapshot, ProjectDescriptor, TimelineItem, WorkspaceDescriptor
 from paseo_protocol.timeline.rows import Row
-from paseo_protocol.wire import ProtocolError
-from paseo_protocol.wire.text import read, write
+from paseo_protocol.wire import Unfit
+from paseo_protocol.wire.text import write
+from paseo_protocol.wire.unfit import salvage, unfit
 
 __all__ = ["Cached", "ReplicaCache"]
 
 SIZE_LIMIT = 2**20
 ROW_LIMIT = 50
+_UNFIT = "replica_cache.unfit"
 
 
 class Cached(NamedTuple):
@@ -63,10 +66,10 @@ class ReplicaCache:
     def load(self, host: str) -> Cached | None:
         """Returns what was saved for a host, or None if there is nothing or the file is damaged."""
         for stored in self._hosts():
-            with suppress(ValueError):  # A leap second is a date-time, but no `datetime`.
+            with suppress(ValueError):  # A field is damaged, or is a leap second, which no `datetime` is.
                 if stored.host == host:
                     rows = [
-                        Row(n, r.item, r.provider, r.timestamp, None, r.turn_id)
+                        Row(n, _restored(r.item), r.provider, r.timestamp, None, r.turn_id)
                         for n, r in enumerate(stored.rows)
                     ]
                     saved_at = datetime.fromisoformat(stored.saved_at)
@@ -80,18 +83,18 @@ class ReplicaCache:
 
         Raises OSError if the file cannot be written. The file is then unchanged.
         """
-        newest = _Host(
+        newest = _Host.model_construct(  # Validation would refuse an `Unfit`.
             host=host,
             saved_at=cached.saved_at.astimezone(cached.saved_at.tzinfo).isoformat(),
-            agent=cached.agent.model_copy(update={"pending_permissions": []}),
+            agent=_without_permissions(cached.agent),
             rows=_last_rows(cached.rows),
             workspace=cached.workspace,
             project=cached.project,
         )
         hosts = [stored for stored in self._hosts() if stored.host != host]
-        if len(write(_File(hosts=[newest])).encode()) <= SIZE_LIMIT:
+        if len(write(_File.model_construct(hosts=[newest])).encode()) <= SIZE_LIMIT:
             hosts.append(newest)
-        while len((text := write(_File(hosts=hosts))).encode()) > SIZE_LIMIT:
+        while len((text := write(_File.model_construct(hosts=hosts))).encode()) > SIZE_LIMIT:
             del hosts[0]
         try:
             write_text(self.path, text, private=True)
@@ -100,15 +103,36 @@ class ReplicaCache:
 
     def _hosts(self) -> list[_Host]:
         try:
-            file: _File = read(_File, read_text(self.path, SIZE_LIMIT), tolerant=True)
-        except (InputError, ProtocolError):
+            file: _File = salvage(_File, json.loads(read_text(self.path, SIZE_LIMIT)))
+        except (InputError, ValueError, RecursionError):
             return []
-        return file.hosts
+        return [stored for stored in file.hosts if hasattr(stored, "host")]
+
+
+def _stored(item: TimelineItem) -> TimelineItem:
+    """Wraps an `Unfit` in an item of a type of our own, which keeps its reason and tells it from damage."""
+    if isinstance(item, Unfit):
+        return unfit({"type": _UNFIT, "raw": item.raw, "reason": item.reason}, item.reason)
+    return item
+
+
+def _restored(item: TimelineItem) -> TimelineItem:
+    if isinstance(item, Unfit):
+        raise ValueError("a row is damaged")
+    if isinstance(item, Unknown) and item.raw.get("type") == _UNFIT:
+        return unfit(item.raw.get("raw"), str(item.raw.get("reason")))
+    return item
+
+
+def _without_permissions(agent: AgentSnapshot) -> AgentSnapshot | Unfit:
+    if isinstance(agent, Unfit):
+        return unfit(agent.raw | {"pendingPermissions": []}, agent.reason)
+    return agent.model_copy(update={"pending_permissions": []})
 
 
 def _last_rows(rows: Sequence[Row]) -> list[_Row]:
     stored = (
-        _Row(item=row.item, provider=row.provider, timestamp=row.timestamp, turn_id=row.turn_id)
+        _Row(item=_stored(row.item), provider=row.provider, timestamp=row.timestamp, turn_id=row.turn_id)
         for row in reversed(rows)
         if row.provider is not None
     )

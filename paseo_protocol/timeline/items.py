@@ -32,8 +32,12 @@ def identity_of(item: TimelineItem) -> Hashable | None:
         return item.call_id  # type: ignore[union-attr]
     if type(item) is PluginItem:
         return item.plugin_id, item.id
-    if type(item) is Unknown and item.raw.get("type") == "tool_call":  # A status that a newer daemon added.
-        return str(item.raw.get("callId"))
+    if kind not in TEXTS and isinstance(item, Unknown):  # A newer daemon added a status, or dropped a field.
+        match item.raw:
+            case {"type": "tool_call", "callId": str(call_id)}:
+                return call_id
+            case {"type": "plugin", "pluginId": str(plugin_id), "id": str(item_id)}:
+                return plugin_id, item_id
     return None
 
 

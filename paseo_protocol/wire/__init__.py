@@ -26,6 +26,7 @@ from paseo_protocol.wire.errors import ProtocolError
 from paseo_protocol.wire.frames import decode_app_frame, decode_daemon_frame, encode_frame
 from paseo_protocol.wire.normalizing import TextChunks, join_text, normalize
 from paseo_protocol.wire.status import announced_features, parse_status, status_message
+from paseo_protocol.wire.unfit import Unfit
 
 __all__ = [
     "MAX_DEPTH",
@@ -50,6 +51,7 @@ __all__ = [
     "TerminalRestoreFrame",
     "TerminalSnapshotFrame",
     "TextChunks",
+    "Unfit",
     "announced_features",
     "decode_app_frame",
     "decode_binary_frame",

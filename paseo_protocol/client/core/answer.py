@@ -8,7 +8,7 @@ from paseo_protocol.messages import AssistantMessageItem, UserMessageItem
 from paseo_protocol.surrogates import from_utf16, to_utf16
 from paseo_protocol.timeline import Appended, Cleared, Edit, Inserted, Removed, Replica, Row, Updated
 from paseo_protocol.timeline.shown import ShownRows, Unshown
-from paseo_protocol.wire import TextChunks
+from paseo_protocol.wire import TextChunks, Unfit
 
 _FAILURE_NOTICE = "[System Error] "
 """Begins the text that a daemon adds, as if the assistant had said it, just before it fails a turn."""
@@ -28,6 +28,8 @@ class Answer:
         self.has_text = False
         self.message_ids: set[str] = set()
         """The ids of the messages that were read, by which they can be found in a new epoch."""
+        self.unfit_types: set[str | None] = set()
+        """The types of the span's items that did not fit their schema."""
         self._replica = replica
         self._is_boundary = is_boundary
         self._end: int | None = None
@@ -118,6 +120,9 @@ class Answer:
             elif item.message_id:
                 self.message_ids.add(item.message_id)
             self._collect(self._shown.add(row))
+        elif isinstance(item, Unfit) and not self._is_sealed:
+            kind = item.raw.get("type")
+            self.unfit_types.add(kind if isinstance(kind, str) else None)
 
     def _collect(self, new: Unshown | None) -> None:
         if new is None or not new.text or self._is_sealed or self._was_read_to_end:

@@ -13,9 +13,10 @@ from paseo_protocol.client.core.errors import RequestFailed
 from paseo_protocol.client.core.features import type_of
 from paseo_protocol.client.core.suspects import Suspicion
 from paseo_protocol.messages.tables import APP_MESSAGES
-from paseo_protocol.wire import FileBeginFrame, FileChunkFrame, FileEndFrame, ProtocolError, parse_status
+from paseo_protocol.wire import FileBeginFrame, FileChunkFrame, FileEndFrame, ProtocolError
+from paseo_protocol.wire.unfit import salvage_status
 
-_VERDICTS = ("accepted", "success", "ok")
+VERDICTS = ("accepted", "success", "ok")
 # The request for the terminal list has a reply only in owned mode, so the schemas name none.
 _REPLIES = {"subscribe_terminals_request": "terminals_changed"}
 
@@ -124,7 +125,7 @@ class Call:
 
     def _status(self, message: m.Status) -> Any:
         try:
-            payload = parse_status(message, tolerant=True)
+            payload = salvage_status(message)
         except ProtocolError as error:
             return error
         if isinstance(payload, m.AgentCreateFailedStatus):
@@ -140,7 +141,7 @@ class Call:
             facts = error.model_dump()
             code = facts.get("code", facts.get("kind"))
             return RequestFailed(self.type, str(facts.get("message", code)), code and str(code), reply)
-        if error or any(getattr(payload, verdict, None) is False for verdict in _VERDICTS):
+        if error or any(getattr(payload, verdict, None) is False for verdict in VERDICTS):
             code = payload.model_dump().get("errorCode")
             return RequestFailed(self.type, str(error or "the daemon gave no reason"), code, reply)
         return None

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import count
+from typing import Any
+
 from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT
 from paseo_protocol.client.core.features import Daemon
 from paseo_protocol.client.core.suspects import Suspicion
-from paseo_protocol.wire import ProtocolError
+from paseo_protocol.wire import ProtocolError, Unfit
 
 PAGE_SIZE = 200
+_FILTERED_BY = ("labels", "requires_attention", "thinking_option_id", "effective_thinking_option_id")
 
 
 class Directory:
@@ -25,6 +29,7 @@ class Directory:
         self._shares_query = False
         self._page_cursors: list[str | None] = [None]
         self._has_more = True
+        self._nameless = count(1)
 
     def request(self, daemon: Daemon) -> m.FetchAgentsRequest:
         """Builds the request that opens the subscription.
@@ -65,11 +70,14 @@ class Directory:
 
     def add(self, page: m.FetchAgentsResponsePayload) -> None:
         """Adds the agents of one page. After the last page, the agent that changed last comes first."""
-        self.agents |= {entry.agent.id: entry.agent for entry in page.entries}
+        for entry in page.entries:
+            self._store(getattr(entry, "agent", entry))
         self._has_more = page.page_info.has_more
         if not self._has_more:
             by_id = sorted(self.agents.items())
-            self.agents = dict(sorted(by_id, key=lambda pair: pair[1].updated_at, reverse=True))
+            self.agents = dict(
+                sorted(by_id, key=lambda pair: getattr(pair[1], "updated_at", ""), reverse=True)
+            )
         elif page.page_info.next_cursor in self._page_cursors:
             raise ProtocolError(
                 "does not advance", "/message/payload/pageInfo/nextCursor", "fetch_agents_response"
@@ -85,12 +93,22 @@ class Directory:
         """Applies a change that the daemon pushed, and returns whether it concerned this list."""
         if isinstance(change, m.AgentRemoval):
             return self.agents.pop(change.agent_id, None) is not None
+        if isinstance(change, Unfit):
+            if change.raw.get("kind") == "remove" and hasattr(change, "agent_id"):
+                return self.agents.pop(change.agent_id, None) is not None
+            self._store(getattr(change, "agent", change))
+            return True
         if not isinstance(change, m.AgentUpsert):
             return False
         if self._shares_query and not _matches(self._filter or m.AgentFilter(), change):
             return self.agents.pop(change.agent.id, None) is not None
-        self.agents[change.agent.id] = change.agent
+        self._store(change.agent)
         return True
+
+    def _store(self, agent: Any) -> None:
+        """Keeps an agent, or the `Unfit` in its place. One without an id is kept too, under a made-up key."""
+        key = agent.id if hasattr(agent, "id") else f"unfit-{next(self._nameless)}"
+        self.agents[key] = agent
 
 
 def page_request(
@@ -112,6 +130,8 @@ def page_request(
 
 def _matches(wanted: m.AgentFilter, change: m.AgentUpsert) -> bool:
     agent = change.agent
+    if not all(hasattr(agent, name) for name in _FILTERED_BY):
+        return True  # Nothing shows that it has left the list.
     project_keys = [key for key in wanted.project_keys or () if key.strip()]
     thinking = agent.effective_thinking_option_id or agent.thinking_option_id or ""
     return (

@@ -31,6 +31,8 @@ UNSEEN = Ending(
 )
 NOT_IN_HISTORY = Ending("unknown", "the daemon's history does not show what became of the prompt")
 TEXT_LOST = Ending("unknown", "the turn completed, but the daemon's history may have lost part of its text")
+TEXT_UNREADABLE = Ending("unknown", "the turn completed, but a part of its text could not be read")
+END_UNREADABLE = Ending("unknown", "the turn has ended, in a way that this client cannot read")
 NO_TURN = Ending("unknown", "the agent has had no turn")
 
 

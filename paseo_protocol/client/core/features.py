@@ -11,7 +11,6 @@ from paseo_protocol.client.core.errors import Unsupported
 from paseo_protocol.messages import AppMessage, SendAgentMessageRequest, ServerInfo
 from paseo_protocol.messages.tables import APP_MESSAGES, FEATURES
 from paseo_protocol.versions import Version
-from paseo_protocol.wire import announced_features
 
 _FIRST_WITH_STEERING = "0.5.0-beta.4"
 
@@ -22,13 +21,15 @@ class Daemon:
 
     info: ServerInfo
     features: frozenset[str]
+    """Every feature that the daemon announced, whether or not the schemas know it."""
     capabilities: Mapping[str, JsonValue]
     """The capabilities that the client declared to the daemon."""
 
     @classmethod
     def of(cls, info: ServerInfo, capabilities: Mapping[str, JsonValue]) -> Daemon:
         """Builds the description from the daemon's `server_info` and the client's capabilities."""
-        return cls(info, announced_features(info), capabilities)
+        flags = info.model_dump().get("features") or {}
+        return cls(info, frozenset(name for name, flag in flags.items() if flag is True), capabilities)
 
     @property
     def version(self) -> str | None:

@@ -8,17 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, get_args
 
 from paseo_protocol import messages as m
-from paseo_protocol.base import Unknown
+from paseo_protocol.base import Unknown, UnknownValue
+from paseo_protocol.base.fields import leaves
 from paseo_protocol.client.core.calls import Call
 from paseo_protocol.client.core.errors import Unsupported
 from paseo_protocol.client.core.features import Daemon, type_of
 from paseo_protocol.client.core.listeners import UPDATES, Listener, event_name, with_subscription_id
 from paseo_protocol.client.core.recasting import recast
 from paseo_protocol.client.core.session import Session
-from paseo_protocol.messages.tables import FEATURES
+from paseo_protocol.messages.tables import DAEMON_MESSAGES, FEATURES
 from paseo_protocol.wire import ProtocolError
 
 # Only these events are asked for, since one name that the daemon does not know fails the whole request.
@@ -86,7 +87,8 @@ class LegacyMode:
         if type(message) is m.AgentStream and type(message.payload.event) is m.TimelineEvent:
             return [(listener, message) for listener in self._by_agent.get(message.payload.agent_id, ())]
         # An `Unknown` may name a known type, if it came without its envelope, but has no fields to match by.
-        return () if type(message) is Unknown else list(self._route(message))
+        is_stray = type(message) is Unknown and type_of(message) in DAEMON_MESSAGES
+        return () if is_stray else list(self._route(message))
 
     def adapt(self, call: Call) -> Call:
         """Turns a read of labels or of a diff into a subscription, the only form that these daemons have."""
@@ -154,6 +156,7 @@ class LegacyMode:
         if not self._daemon.agrees_on("explicitEventSubscriptions", "explicit_event_subscriptions"):
             return None
         events = [name for name in _OPT_IN_EVENTS if name in self._by_type]
+        events += sorted(UnknownValue(name) for name in self._by_type if _is_unknown_event(name))
         return m.SessionEventsSetSubscriptionRequest(request_id=request_id, events=events)
 
     def _unsubscribe(self, listener: Listener) -> Any:
@@ -185,6 +188,11 @@ class LegacyMode:
                 return None
         what = "a browser host other than the one declared in the hello"
         return Unsupported(what, "ownedSubscriptions", self._daemon.version, FEATURES["ownedSubscriptions"])
+
+
+def _is_unknown_event(name: str) -> bool:
+    """Returns whether only a newer daemon can have this event, in which case it must be asked for."""
+    return name not in DAEMON_MESSAGES and all(name not in get_args(each) for each in leaves(m.SessionEvent))
 
 
 def _concerns(request: Any, update: Any) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
 from paseo_protocol import messages as m
+from paseo_protocol.base import UnknownValue
 from paseo_protocol.client.core.calls import Call
 from paseo_protocol.client.core.errors import Disconnected, RequestFailed, RequestTimeout
 from paseo_protocol.client.core.session import Session
@@ -146,8 +147,12 @@ class Lookout:
         elif reply.payload.agent is None:
             self._reader.on_gone()
         else:
-            self._stage, self._agent = "rows", reply.payload.agent
-            if self._reader.on_snapshot(reply.payload.agent):
+            agent = reply.payload.agent
+            if isinstance(agent.status, UnknownValue) and agent.active_turn:
+                # Whatever a newer daemon calls the state, the turn in it is not over.
+                agent = agent.model_copy(update={"status": "running"})
+            self._stage, self._agent = "rows", agent
+            if self._reader.on_snapshot(agent):
                 self._timelines.run(self._timelines.sync.refresh(self._agent_id))
             self.advance()
 

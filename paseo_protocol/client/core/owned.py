@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from paseo_protocol import messages as m
-from paseo_protocol.base import Unknown
 from paseo_protocol.client.core.calls import Call
 from paseo_protocol.client.core.errors import RequestFailed, RequestTimeout
 from paseo_protocol.client.core.listeners import Listener, with_subscription_id
@@ -75,8 +74,7 @@ def _reply_type(listener: Listener) -> str | None:
 
 def _tag_of(message: Any) -> str | None:
     holder = getattr(message, "payload", message)
-    if type(holder) is Unknown or type(holder) is m.StatusPayload or type(holder) is dict:
-        tag = (holder if isinstance(holder, dict) else holder.model_extra or {}).get("subscriptionId")
-    else:
-        tag = getattr(holder, "subscription_id", None)
+    # A newer daemon may tag a message for which the schemas declare no tag, or which they do not know.
+    undeclared = holder if isinstance(holder, dict) else getattr(holder, "model_extra", None) or {}
+    tag = undeclared.get("subscriptionId") or getattr(holder, "subscription_id", None)
     return tag if isinstance(tag, str) else None

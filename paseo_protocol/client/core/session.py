@@ -20,6 +20,7 @@ from paseo_protocol.client.core.errors import (
 )
 from paseo_protocol.client.core.features import Daemon, type_of
 from paseo_protocol.client.core.handshake import Identity
+from paseo_protocol.client.core.raw import RawCall, raw_reply
 from paseo_protocol.client.core.states import ConnectionState, States
 from paseo_protocol.client.core.suspects import Suspects, given_up
 from paseo_protocol.client.core.timeouts import DEFAULT_TIMEOUT, SLOW_REQUESTS
@@ -35,12 +36,13 @@ from paseo_protocol.wire import (
     encode_frame,
     is_binary_frame,
     normalize,
-    parse_status,
 )
+from paseo_protocol.wire.unfit import salvage_message, salvage_status
 
 log = logging.getLogger("paseo_protocol.client")
 
 MISSED_PINGS = 3
+_STARTS_OF_TEXT = b"{ \t\r\n"
 
 
 class Host(Protocol):
@@ -107,6 +109,8 @@ class Session:
         """Maps a function to call with each frame to a function to call when the session ends."""
         self._hello = encode_frame(identity.hello())
         self._calls: dict[str, Call] = {}
+        self._raw_calls: dict[str, RawCall] = {}
+        self._unknown_opcodes: set[int] = set()
         self._ended: PaseoError | None = None
         self._ids = map(f"{urandom(8).hex()}-{{}}".format, count(1))
         self._ping_interval = ping_interval
@@ -123,7 +127,8 @@ class Session:
 
     def timeout_for(self, request: Any) -> float:
         """Returns the seconds that a request is given unless its caller chooses."""
-        return self._slow_requests.get(type_of(request), self.timeout)
+        kind = str(request.get("type")) if isinstance(request, dict) else type_of(request)
+        return self._slow_requests.get(kind, self.timeout)
 
     def last_progress(self) -> float:
         """Returns when an unfinished frame was last seen to grow.
@@ -194,6 +199,8 @@ class Session:
         if call.key in self._calls:
             raise ValueError(f"a request with the id {call.key!r} is still in flight")
         self._calls[call.key] = call
+        if isinstance(call, RawCall):
+            self._raw_calls[call.key] = call
         self._restart_timeout(call)
         if self.daemon:
             self._transmit_unless_suspect(call, self.daemon)
@@ -218,12 +225,17 @@ class Session:
     def receive(self, data: str | bytes) -> None:
         """Handles one frame from the daemon."""
         self._unanswered_pings = 0
+        if not isinstance(data, str) and data[:1] not in _STARTS_OF_TEXT and not is_binary_frame(data):
+            self._handle_unknown_opcode(data[0])
+            return
+        is_raw_reply = self._raw_calls and self._handle_raw_reply(data)
         try:
             message = _decoded(data)
             if self.daemon is None:
                 self._handle_handshake(message)
         except ProtocolError as error:
-            self._handle_invalid_frame(error)
+            if not is_raw_reply:
+                self._handle_invalid_frame(error)
             return
         if self.observers:  # Most frames have none, and so need no copy of the list.
             for observer in list(self.observers):
@@ -265,7 +277,7 @@ class Session:
         if isinstance(message, m.HelloRejected):
             self.rejection = message.reason
         elif isinstance(message, m.Status) and message.payload.status == "server_info":
-            info = parse_status(normalize(message), tolerant=True)
+            info = salvage_status(normalize(message))
             assert isinstance(info, m.ServerInfo)
             daemon = self.daemon = self.last_daemon = Daemon.of(info, self.identity.capabilities)
             self._next_ping = self.host.now() + self._ping_interval
@@ -280,12 +292,31 @@ class Session:
     def _handle_invalid_frame(self, error: ProtocolError) -> None:
         if self.daemon is None:
             self.host.abandon(f"its handshake is invalid: {error}")
-        elif (call := self._calls.get(error.request_id or "")) and call.is_out:
+        elif (call := self._calls.get(error.request_id or "")) and _awaits_model(call):
             self._finish(call, error)
         else:
             log.warning("Passed over an invalid frame: %s", error)
         for observer in list(self.observers):
             observer(error)
+
+    def _handle_unknown_opcode(self, opcode: int) -> None:
+        error = ProtocolError(f"has the unknown opcode 0x{opcode:02x}", "", "binary frame")
+        if opcode not in self._unknown_opcodes:
+            self._unknown_opcodes.add(opcode)
+            log.info("Passing over each %s", error)
+        for observer in list(self.observers):
+            observer(error)
+
+    def _handle_raw_reply(self, data: str | bytes) -> bool:
+        """Gives a frame to the raw call whose id it has. Returns whether there is such a call."""
+        reply = raw_reply(data)
+        call = self._raw_calls.get(reply[0]) if reply else None
+        if reply is None or call is None or not call.is_out:
+            return False
+        self._restart_timeout(call)
+        if (outcome := call.raw_outcome(reply[1])) is not None:
+            self._finish(call, outcome)
+        return True
 
     def _handle_reply(self, message: Any, daemon: Daemon) -> bool:
         """Finishes the call that a message answers. True if nothing else should see the message."""
@@ -293,7 +324,7 @@ class Session:
         call = self._calls.get(
             (message.request_id if is_file else key_of(getattr(message, "payload", None))) or ""
         )
-        if call is None or not call.is_out:
+        if call is None or not _awaits_model(call):
             return False
         self._restart_timeout(call)
         outcome = call.file_outcome(message) if is_file else call.outcome(message)
@@ -315,7 +346,10 @@ class Session:
             self._finish(call, Disconnected("the daemon was replaced by an older one", was_sent=True))
             return
         try:
-            self.post(call.sized_request())
+            if isinstance(call, RawCall):
+                self.host.write(call.text)
+            else:
+                self.post(call.sized_request())
         except (Unsupported, ProtocolError) as error:
             self._finish(call, error)
         else:
@@ -331,10 +365,15 @@ class Session:
     def _finish(self, call: Call, outcome: Any) -> None:
         if self._calls.get(call.key) is call:
             del self._calls[call.key]
+            self._raw_calls.pop(call.key, None)
             self._suspects.finished(call, self.host.now())
             if self._suspects.withheld:
                 self.host.wake_at(self._suspects.due_at)
             call.done(outcome)
+
+
+def _awaits_model(call: Call) -> bool:
+    return call.is_out and not isinstance(call, RawCall)
 
 
 def _may_resend(call: Call, daemon: Daemon) -> bool:
@@ -345,5 +384,8 @@ def _decoded(data: str | bytes) -> Any:
     """Decodes a text or binary frame, and takes a session message out of its envelope."""
     if not isinstance(data, str) and is_binary_frame(data):
         return decode_binary_frame(data, tolerant=True)
-    frame = decode_daemon_frame(data, tolerant=True)
+    try:
+        frame = decode_daemon_frame(data, tolerant=True)
+    except ProtocolError as error:
+        return salvage_message(data, error)
     return frame.message if type(frame) is m.DaemonEnvelope else frame

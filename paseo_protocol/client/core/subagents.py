@@ -8,6 +8,8 @@ from typing import Any
 from paseo_protocol import messages as m
 from paseo_protocol.client.core.recasting import recast
 from paseo_protocol.client.core.timelines import Timelines
+from paseo_protocol.client.core.unfit_rows import placed
+from paseo_protocol.wire import Unfit
 
 
 def subagent_key(parent_agent_id: str, subagent_id: str) -> str:
@@ -37,12 +39,13 @@ class SubagentTimelines(Timelines):
     def as_page(self, request: m.FetchAgentTimelineRequest, reply: Any) -> m.FetchAgentTimelineResponse:
         """Translates a subagent's page into an agent's page."""
         page: m.AgentProviderSubagentsTimelineGetResponsePayload = reply.payload
-        entries = [_entry(row, page.provider or "") for row in page.rows]
+        rows = [row if isinstance(row, Unfit) else _entry(row, page.provider or "") for row in page.rows]
+        entries = placed(rows, page.start_cursor or None, page.end_cursor or None)
         # COMPAT(projectedSubagents): added in v0.9.0, remove after 2027-03-22 once daemon floor >= v0.9.0.
         if page.projection is None:
             ends = [
-                m.TimelineCursor.model_construct(epoch=page.epoch, seq=row.seq)
-                for row in page.rows[:1] + page.rows[-1:]
+                m.TimelineCursor.model_construct(epoch=page.epoch, seq=entry.seq_end)
+                for entry in entries[:1] + entries[-1:]
             ]
             start, end = (ends[0], ends[1]) if ends else (None, None)
         else:
@@ -71,6 +74,10 @@ class SubagentTimelines(Timelines):
                 epoch=row.epoch,
             )
             super().deliver(m.AgentStream(payload=payload))
+        elif isinstance(row, Unfit):  # If it was a row, a page will bring it.
+            key = subagent_key(getattr(row, "parent_agent_id", ""), getattr(row, "subagent_id", ""))
+            if key in self._watchers:
+                self.run(self.sync.refresh(key))
 
 
 def _entry(row: m.SubagentTimelineRow, provider: str) -> m.TimelineEntry:

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from paseo_protocol import messages as m
+from paseo_protocol.base import Unknown
 from paseo_protocol.client.core.calls import Call
 from paseo_protocol.client.core.errors import RequestFailed, Unsupported
 from paseo_protocol.client.core.features import Daemon
@@ -18,7 +19,9 @@ from paseo_protocol.client.core.paging import Paging
 from paseo_protocol.client.core.session import Session
 from paseo_protocol.client.core.subscriptions import Subscriptions
 from paseo_protocol.client.core.suspects import Suspicion, is_given_up
+from paseo_protocol.client.core.unfit_rows import placed
 from paseo_protocol.timeline import Effect, Failed, Send, Sync, WakeAt
+from paseo_protocol.wire import Unfit
 
 _GONE = re.compile(r"not found|unknown (sub)?agent", re.IGNORECASE)
 
@@ -29,6 +32,13 @@ class Watcher(NamedTuple):
     report: Callable[[Any], None]
     """Is called with the engine's effects for the agent, and with the agent's events that are not rows."""
     ended: Callable[[Exception | None], None]
+
+
+def may_be_row_or_end(payload: m.AgentStreamPayload) -> bool:
+    """Returns whether an event cannot be read, and looks like a row or like the end of a turn."""
+    if not isinstance(event := payload.event, Unknown):
+        return False
+    return payload.seq is not None or str(event.raw.get("type")).startswith(("timeline", "turn_"))
 
 
 class Timelines:
@@ -130,7 +140,10 @@ class Timelines:
     def as_page(self, request: m.FetchAgentTimelineRequest, reply: Any) -> m.FetchAgentTimelineResponse:
         """Returns a reply in the form that the engine reads. Subagents need a translation."""
         page: m.FetchAgentTimelineResponse = reply
-        return page
+        if not any(isinstance(entry, Unfit) for entry in page.payload.entries):
+            return page
+        entries = placed(page.payload.entries, page.payload.start_cursor, page.payload.end_cursor)
+        return page.model_copy(update={"payload": page.payload.model_copy(update={"entries": entries})})
 
     def deliver(self, message: Any) -> None:
         """Gives a pushed message to the engine, and passes events that are not rows to the watchers."""
@@ -140,9 +153,9 @@ class Timelines:
             for watcher in self._watchers.get(key, ()):
                 watcher.report(message.payload)
             # No later row reveals that a turn's last row was lost, so fetch the tail when the turn ends.
-            if key in self._watchers and isinstance(
-                event, m.TurnCompletedEvent | m.TurnFailedEvent | m.TurnCanceledEvent
-            ):
+            # An event that cannot be read may be such an end, or a row.
+            is_end = isinstance(event, m.TurnCompletedEvent | m.TurnFailedEvent | m.TurnCanceledEvent)
+            if key in self._watchers and (is_end or may_be_row_or_end(message.payload)):
                 self.run(self.sync.refresh(key))
 
     def _fetch(self, request: m.FetchAgentTimelineRequest) -> None:

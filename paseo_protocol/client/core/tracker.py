@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from paseo_protocol import messages as m
+from paseo_protocol.base import Unknown, UnknownValue
 from paseo_protocol.client.core import evidence
 from paseo_protocol.client.core.decisions import Decisions
 from paseo_protocol.client.core.errors import (
@@ -19,7 +20,7 @@ from paseo_protocol.client.core.lookout import Lookout
 from paseo_protocol.client.core.turn import FollowedTurn
 from paseo_protocol.client.core.turn_state import Ending, Prompt, TurnState
 from paseo_protocol.timeline import Edit
-from paseo_protocol.wire import ProtocolError
+from paseo_protocol.wire import ProtocolError, Unfit
 
 if TYPE_CHECKING:
     from paseo_protocol.client.core.turns import Turns
@@ -64,6 +65,8 @@ class Tracker:
         self._unacknowledged: tuple[Exception, float | None] | None = None
         """Why the prompt got no reply, and the time after which it no longer can turn up."""
         self._ending: Ending | None = None
+        self._saw_unknown_event = False
+        """True if an event that may have ended the turn could not be read."""
         self._heirs: list[Tracker] = []
         self._decisions = Decisions(self._session)
         self.lookout = Lookout(self._session, turns.timelines, agent.id, self)
@@ -138,6 +141,10 @@ class Tracker:
         elif isinstance(event, m.PermissionResolvedEvent):
             self._decisions.update(each for each in self._decisions.pending if each.id != event.request_id)
             self._publish()
+        elif isinstance(event, Unknown):
+            self._saw_unknown_event |= self._is_sent or self.is_under_way
+            if not str(event.raw.get("type")).startswith(("turn_", "permission_")):
+                return
         elif not isinstance(event, m.PermissionRequestedEvent):
             return
         self.lookout.look()
@@ -232,8 +239,8 @@ class Tracker:
             self._finish(self._ending)
             return
         self._stored_ending = None
-        self._decisions.update(agent.pending_permissions)
         try:
+            self._decisions.update(_identified(agent.pending_permissions))
             self._decisions.send(agent.id)
         except (PaseoError, ProtocolError) as error:
             self.close(error)
@@ -257,12 +264,33 @@ class Tracker:
     def _finish(self, ending: Ending) -> None:
         if self.is_closed:
             return
-        if ending.status == "unknown" and self._stored_ending and self._turn.is_latest:
+        if ending.status == "completed":
+            ending = self._doubt() or ending
+        elif ending == evidence.UNSEEN and self._saw_unknown_event:
+            ending = evidence.END_UNREADABLE
+        elif ending.status == "unknown" and self._stored_ending and self._turn.is_latest:
             ending = self._stored_ending
         self.is_under_way = True
         self.state = self._state(ending)
         self._turns.remember(self.agent, ending, is_latest=self._turn.is_latest)
         self.close()
+
+    def _doubt(self) -> Ending | None:
+        """Returns the ending of a turn that seems complete, if something unreadable may say otherwise."""
+        unfit_types = self._turn.answer.unfit_types
+        if unfit_types & {"assistant_message", None}:
+            return evidence.TEXT_UNREADABLE
+        # Without the event, the verdict rests on the status, and on which prompts and tool calls there were.
+        has_unread_traces = isinstance(self.agent.status, UnknownValue) or unfit_types & {
+            "user_message",
+            "tool_call",
+        }
+        is_inferred = self._announced_ending() is None
+        return (
+            evidence.END_UNREADABLE
+            if is_inferred and (self._saw_unknown_event or has_unread_traces)
+            else None
+        )
 
     def _publish(self) -> None:
         if not self.is_closed:
@@ -277,3 +305,11 @@ class Tracker:
             message_id=self._turn.landmarks.message_id,
             permissions=self._decisions.undecided if ending.status == "permission" else (),
         )
+
+
+def _identified(requests: list[m.PermissionRequest]) -> list[m.PermissionRequest]:
+    """Returns the requests. Raises `ProtocolError` if one cannot be named, and so never answered."""
+    for request in requests:
+        if isinstance(request, Unfit) and not (hasattr(request, "id") and hasattr(request, "name")):
+            raise ProtocolError(f"waits for a permission that cannot be read: {request.reason}", "", "agent")
+    return requests

@@ -1,0 +1,42 @@
+"""Gives each row of a page that does not fit its schema a place in the timeline, as an unknown item."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from paseo_protocol import messages as m
+from paseo_protocol.wire.unfit import Unfit, unfit
+
+
+def placed(
+    entries: Sequence[m.TimelineEntry | Unfit], start: m.TimelineCursor | None, end: m.TimelineCursor | None
+) -> list[m.TimelineEntry]:
+    """Returns the entries of a page that runs from `start` to `end`, with a real entry for each `Unfit`.
+
+    A row that does not say which sequence numbers it covers takes the one after the row before it.
+    """
+    rows: list[m.TimelineEntry] = []
+    for entry in entries:
+        if isinstance(entry, Unfit):
+            following = rows[-1].seq_end + 1 if rows else start.seq if start else 0
+            entry = _as_entry(entry, min(following, end.seq) if end else following)
+        rows.append(entry)
+    return rows
+
+
+def _as_entry(entry: Unfit, guessed_seq: int) -> m.TimelineEntry:
+    ranges = getattr(entry, "source_seq_ranges", None) or []
+    seq = getattr(entry, "seq", None)  # A subagent's row has this.
+    last = getattr(entry, "seq_end", None) or seq or (ranges[-1].end_seq if ranges else None)
+    first = getattr(entry, "seq_start", None) or (ranges[0].start_seq if ranges else last or guessed_seq)
+    item = entry.raw.get("item")
+    return m.TimelineEntry.model_construct(
+        provider=getattr(entry, "provider", ""),
+        item=unfit(item if isinstance(item, dict) else entry.raw, f"in its row, {entry.reason}"),
+        turn_id=getattr(entry, "turn_id", None),
+        timestamp=getattr(entry, "timestamp", ""),
+        seq_start=first,
+        seq_end=max(first, last or first),
+        source_seq_ranges=ranges,
+        collapsed=[],
+    )
