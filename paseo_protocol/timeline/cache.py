@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, cast
 
 from paseo_protocol.base import Model, Rules, Unknown
 from paseo_protocol.files import InputError, read_text, write_text
@@ -120,7 +120,7 @@ def _restored(item: TimelineItem) -> TimelineItem:
     if isinstance(item, Unfit):
         raise ValueError("a row is damaged")
     if isinstance(item, Unknown) and item.raw.get("type") == _UNFIT:
-        return unfit(item.raw.get("raw"), str(item.raw.get("reason")))
+        return cast(TimelineItem, unfit(item.raw.get("raw"), str(item.raw.get("reason"))))
     return item
 
 

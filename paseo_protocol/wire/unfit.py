@@ -56,6 +56,9 @@ class Unfit(Unknown):
         """The first fault, with its path inside `raw`, as in `/detail/log is required`."""
         return str((self.__pydantic_private__ or {}).get("reason"))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Unfit) and self.raw == other.raw
+
     def __repr_args__(self) -> Iterator[tuple[str, object]]:
         yield "reason", self.reason
         yield from super().__repr_args__()
