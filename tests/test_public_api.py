@@ -32,6 +32,21 @@ PUBLIC_MODULES = [
 ]
 # Classes that users reach only through an attribute of another object.
 ATTRIBUTE_CLASSES = {"paseo_protocol.client.Client.agents": Agents}
+ATTRIBUTE_CLASSES |= {
+    f"paseo_protocol.client.Client.{name}": resolve_name(
+        f"paseo_protocol.client.resources.{name}:{name.title()}"
+    )
+    for name in (
+        "diffs",
+        "files",
+        "projects",
+        "schedules",
+        "settings",
+        "terminals",
+        "workspaces",
+        "worktrees",
+    )
+}
 # The list begins with the released lines. A release raises the count and renews the digest.
 RELEASED_COUNT, RELEASED_DIGEST = 249, "43e15a2092cb9cef"
 

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import base64
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
-from functools import partial
-from itertools import chain
+from functools import cached_property, partial
 from ssl import SSLContext
-from typing import Any, Literal, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 from uuid import uuid4
 
 from paseo_protocol import messages as m
@@ -17,7 +14,7 @@ from paseo_protocol.base import JsonValue, Request, UnknownValue
 from paseo_protocol.client.address import Address
 from paseo_protocol.client.agents import Agents
 from paseo_protocol.client.connection import Backoff, Connection
-from paseo_protocol.client.core.errors import Disconnected, RequestFailed
+from paseo_protocol.client.core.errors import Disconnected
 from paseo_protocol.client.core.features import Daemon
 from paseo_protocol.client.core.handshake import Identity
 from paseo_protocol.client.core.legacy import ADAPTED
@@ -28,16 +25,25 @@ from paseo_protocol.client.core.timelines import Timelines
 from paseo_protocol.client.core.titles import checked_title
 from paseo_protocol.client.core.turns import Turns
 from paseo_protocol.client.listing import Listing
-from paseo_protocol.client.providers import Catalogs, CatalogUpdates
+from paseo_protocol.client.providers import Catalogs, CatalogUpdates, loaded
 from paseo_protocol.client.replies import reply_to
 from paseo_protocol.client.streams import QUEUE_LIMIT, ConnectionStates, Observer, Subscription
 from paseo_protocol.client.terminal import Terminal, TerminalItem
 from paseo_protocol.client.timeline import EditTimeline, Timeline
 from paseo_protocol.client.transport import Opener
-from paseo_protocol.wire import BinaryFrame, FileBeginFrame, FileChunkFrame, FileEndFrame, ProtocolError
+from paseo_protocol.wire import BinaryFrame, ProtocolError
+
+if TYPE_CHECKING:
+    from paseo_protocol.client.resources.diffs import Diffs
+    from paseo_protocol.client.resources.files import Files
+    from paseo_protocol.client.resources.projects import Projects
+    from paseo_protocol.client.resources.schedules import Schedules
+    from paseo_protocol.client.resources.settings import Settings
+    from paseo_protocol.client.resources.terminals import Terminals
+    from paseo_protocol.client.resources.workspaces import Workspaces
+    from paseo_protocol.client.resources.worktrees import Worktrees
 
 ReplyT = TypeVar("ReplyT")
-CHUNK_SIZE = 256 * 2**10
 
 
 class Client:
@@ -269,7 +275,9 @@ class Client:
             "names a catalog that was never sent", "/message/payload/snapshotHash", reply.type
         )
 
-    async def watch_providers(self, cwd: str | None = None) -> AsyncIterator[list[m.ProviderSnapshotEntry]]:
+    async def watch_providers(
+        self, cwd: str | None = None
+    ) -> AsyncGenerator[list[m.ProviderSnapshotEntry], None]:
         """Yields the providers, first as they are now and then whenever they differ."""
         request = m.SessionEventsSetSubscriptionRequest(events=["providers_snapshot_update"])
         known = None
@@ -285,41 +293,90 @@ class Client:
                     known = [*entries]
                     yield entries
 
+    async def wait_for_providers(
+        self, *names: str, cwd: str | None = None, timeout: float = 90
+    ) -> list[m.ProviderSnapshotEntry]:
+        """Returns the providers once none is loading, as they all are just after a daemon has started.
+
+        Given names, it waits for those alone and returns them. One that is not ready raises `RequestFailed`.
+        """
+        return await loaded(self.watch_providers(cwd), names, timeout)
+
+    async def diagnose_provider(self, name: str) -> str:
+        """Returns the daemon's report on how a provider is installed, or on why it is not available."""
+        return (
+            await self.request(m.ProviderDiagnosticRequest(provider=name), resend=True)
+        ).payload.diagnostic
+
+    async def status(self) -> m.DaemonGetStatusResponsePayload:
+        """Returns facts about the daemon's process: its id, start time, address, relay and providers."""
+        return (await self.request(m.DaemonGetStatusRequest(), resend=True)).payload
+
     async def download(self, cwd: str, path: str) -> bytes:
         """Returns the content of the file at `path` in the directory `cwd` on the daemon's machine."""
-        request = m.FileExplorerRequest(cwd=cwd, path=path, mode="file", accept_binary=True)
-        reply = await self.request(request, resend=True)
-        if (file := reply.payload.file) is None or file.content is None:
-            raise RequestFailed(request.type, "the daemon sent no content")
-        if file.encoding != "base64":
-            return file.content.encode(errors="replace")
-        try:
-            return base64.b64decode(file.content, validate=True)
-        except ValueError:
-            raise ProtocolError("is not base64", "/message/payload/file/content", reply.type) from None
+        return await self.files._download_bytes(cwd, path)
 
     async def upload(
         self, name: str, data: bytes, mime_type: str = "application/octet-stream"
     ) -> m.UploadedFileAttachment:
         """Sends a file to the daemon, and returns the attachment by which a prompt can refer to it."""
-        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        request = m.FileUploadRequest(file_name=name, mime_type=mime_type, size=len(data), modified_at=now)
-        await self._connected(None)
-        begin = m.FileBegin(
-            mime=mime_type, size=len(data), encoding="binary", modified_at=now, file_name=name
-        )
-        with reply_to(self._session, request) as (call, reply):
-            starts = range(0, len(data), CHUNK_SIZE)
-            chunks = (FileChunkFrame(call.key, data[n : n + CHUNK_SIZE]) for n in starts)
-            for frame in chain([FileBeginFrame(call.key, begin)], chunks, [FileEndFrame(call.key)]):
-                if reply.done():
-                    break
-                self._session.post(frame)
-                await self._connection.flushed()
-            file: m.UploadedFileAttachment | None = (await reply).payload.file
-        if file is None:
-            raise RequestFailed(request.type, "the daemon kept no file")
-        return file
+        return await self.files._upload_bytes(name, data, mime_type)
+
+    @cached_property
+    def workspaces(self) -> Workspaces:
+        """The helpers for workspaces: directories, with the agents and terminals in them."""
+        from paseo_protocol.client.resources.workspaces import Workspaces
+
+        return Workspaces(self)
+
+    @cached_property
+    def worktrees(self) -> Worktrees:
+        """The helpers for the git worktrees that Paseo manages."""
+        from paseo_protocol.client.resources.worktrees import Worktrees
+
+        return Worktrees(self)
+
+    @cached_property
+    def projects(self) -> Projects:
+        """The helpers for projects, which group workspaces."""
+        from paseo_protocol.client.resources.projects import Projects
+
+        return Projects(self)
+
+    @cached_property
+    def terminals(self) -> Terminals:
+        """The helpers for terminals. `terminal` streams the output of one."""
+        from paseo_protocol.client.resources.terminals import Terminals
+
+        return Terminals(self)
+
+    @cached_property
+    def schedules(self) -> Schedules:
+        """The helpers for prompts that run at set times."""
+        from paseo_protocol.client.resources.schedules import Schedules
+
+        return Schedules(self)
+
+    @cached_property
+    def diffs(self) -> Diffs:
+        """The helpers for the changes in a git checkout."""
+        from paseo_protocol.client.resources.diffs import Diffs
+
+        return Diffs(self)
+
+    @cached_property
+    def files(self) -> Files:
+        """The helpers that list files, and move large ones to and from disk."""
+        from paseo_protocol.client.resources.files import Files
+
+        return Files(self)
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The helpers for the daemon's settings."""
+        from paseo_protocol.client.resources.settings import Settings
+
+        return Settings(self)
 
     async def _connected(self, timeout: float | None) -> None:
         while not self.is_connected:

@@ -18,10 +18,15 @@ def preload() -> None:
 
     Call it once, in a thread or before the event loop starts. It takes about a second.
     """
+    from pkgutil import iter_modules
+
+    from paseo_protocol.client import resources
     from paseo_protocol.messages import tables
 
     for name in _LATE_IMPORTS:
         import_module(name)
+    for helper in iter_modules(resources.__path__, f"{resources.__name__}."):
+        import_module(helper.name)
     for table in (tables.APP_MODELS, tables.DAEMON_MODELS, tables.SECOND_STAGE_MODELS):
         for model in table.values():
             getattr(messages, model.__name__)

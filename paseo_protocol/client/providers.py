@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from typing import cast
 
 from paseo_protocol import messages as m
+from paseo_protocol.client.core.errors import Disconnected, RequestFailed, RequestTimeout
 from paseo_protocol.client.core.recasting import recast
 from paseo_protocol.client.streams import Subscription
 from paseo_protocol.wire import ProtocolError, Unfit
@@ -48,6 +52,38 @@ class Catalogs:
             self._known[cwd] = snapshot.snapshot_hash, compact
             self._known = dict([*self._known.items()][-_REMEMBERED:])
         return [_expanded(entry, compact.thinking_sets, snapshot.fetched_at) for entry in compact.entries]
+
+
+async def loaded(
+    catalogs: AsyncGenerator[list[m.ProviderSnapshotEntry], None], names: Sequence[str], timeout: float
+) -> list[m.ProviderSnapshotEntry]:
+    """Reads catalogs until the named providers are ready or, without names, until none is loading."""
+    loading = [*names]
+    try:
+        async with asyncio.timeout(timeout) as limit, aclosing(catalogs):
+            async for catalog in catalogs:
+                entries = [_usable(name, catalog) for name in names] if names else catalog
+                loading = [entry.provider for entry in entries if entry.status == "loading"]
+                if not loading:
+                    return entries
+    except TimeoutError:
+        if not limit.expired():
+            raise
+        raise RequestTimeout(f"loading {', '.join(loading) or 'providers'}", timeout, was_sent=True) from None
+    raise Disconnected("the client was closed")
+
+
+def _usable(name: str, catalog: list[m.ProviderSnapshotEntry]) -> m.ProviderSnapshotEntry:
+    """Returns the entry of a provider that is ready, or that may yet become so."""
+    entry = next((each for each in catalog if each.provider == name), None)
+    if entry is None:
+        reason = f"there is no provider {name}; the daemon has {', '.join(each.provider for each in catalog)}"
+        raise RequestFailed("get_providers_snapshot_request", reason, "not_found")
+    if entry.enabled is False or entry.status not in ("ready", "loading"):
+        cause = "it is disabled" if entry.enabled is False else entry.error or f"its status is {entry.status}"
+        reason = f"the provider {name} is not ready: {cause}"
+        raise RequestFailed("get_providers_snapshot_request", reason, "provider_not_ready", entry)
+    return entry
 
 
 def _expanded(

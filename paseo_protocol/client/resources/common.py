@@ -1,0 +1,68 @@
+"""Holds what the helpers share."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from paseo_protocol.client.core.errors import RequestFailed, Unsupported
+from paseo_protocol.versions import Version
+
+if TYPE_CHECKING:
+    from paseo_protocol.client.client import Client
+    from paseo_protocol.client.core.features import Daemon
+
+T = TypeVar("T")
+StrPath: TypeAlias = str | os.PathLike[str]
+
+
+class Resource:
+    """The base of each group of helpers."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    async def _daemon(self) -> Daemon:
+        """Waits for a connection, and returns its daemon."""
+        await self._client._connected(None)
+        return self._client.daemon
+
+    async def _is_before(self, release: str) -> bool:
+        """Returns whether the daemon is older than a release, or names no version that can be compared."""
+        version = (await self._daemon()).version
+        with suppress(ValueError):
+            return Version.parse(version or "") < Version.parse(release)
+        return True
+
+    async def _require(self, release: str, what: str) -> None:
+        """Raises `Unsupported` on a daemon before `release`. It is for fields that no feature announces."""
+        if await self._is_before(release):
+            raise Unsupported(what, None, self._client.daemon.version, release)
+
+
+def on_daemon(path: StrPath) -> str:
+    """Spells a directory for the daemon, which would resolve a relative one against its own directory.
+
+    A `Path` belongs to this machine, so it is made absolute. Text and a `PurePath` are sent as they are.
+    """
+    return os.fspath(path.expanduser().absolute() if isinstance(path, Path) else path)
+
+
+def present(value: T | None, request_type: str, what: str) -> T:
+    """Returns a reply's result, which the schema lets a daemon leave out without giving an error."""
+    if value is None:
+        raise RequestFailed(request_type, f"the daemon sent no {what}, and no reason")
+    return value
+
+
+def not_found(request_type: str, what: str) -> RequestFailed:
+    """Builds the error for a thing that a list from the daemon does not have."""
+    return RequestFailed(request_type, f"there is no {what}", "not_found")
+
+
+def timestamp(time: datetime) -> str:
+    """Spells a time as daemons do. One without a zone is local."""
+    return time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

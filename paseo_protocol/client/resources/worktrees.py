@@ -1,0 +1,72 @@
+"""Creates, lists and removes the git worktrees that Paseo manages, as `client.worktrees`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from paseo_protocol import messages as m
+from paseo_protocol.client.core.errors import RequestFailed
+from paseo_protocol.client.resources.common import Resource, StrPath, not_found, on_daemon
+
+
+class Worktrees(Resource):
+    """Manages worktrees, in which agents can change one repository without getting in each other's way."""
+
+    async def create(
+        self,
+        repository: StrPath,
+        name: str | None = None,
+        *,
+        new_branch: str | None = None,
+        base: str | None = None,
+        branch: str | None = None,
+        pull_request: int | None = None,
+        title: str | None = None,
+    ) -> m.WorkspaceDescriptor:
+        """Makes a worktree of a repository, and returns the new workspace that is in it.
+
+        `name` names its directory. By default it gets a branch of that name, or else `new_branch`, which
+        starts at `base`. With `branch` or `pull_request` it checks out what exists instead.
+        """
+        branches_off = new_branch is not None or base is not None
+        if branches_off + (branch is not None) + (pull_request is not None) > 1:
+            raise ValueError("give just one of `branch`, `pull_request`, and `new_branch` or `base`")
+        source = m.WorktreeWorkspaceSource(
+            cwd=on_daemon(repository),
+            action="branch-off" if branch is None and pull_request is None else "checkout",
+            worktree_slug=name,
+            branch_name=new_branch,
+            base_branch=base,
+            ref_name=branch,
+            checkout_source=None if pull_request is None else m.ChangeRequestSource(number=pull_request),
+        )
+        return await self._client.workspaces.create(source, title=title)
+
+    async def list(self, repository: StrPath) -> Sequence[m.PaseoWorktree]:
+        """Returns the worktrees that Paseo made of a repository. Any of its worktrees names it too."""
+        request = m.PaseoWorktreeListRequest(cwd=on_daemon(repository))
+        return (await self._client.request(request, resend=True)).payload.worktrees
+
+    async def archive(self, path: StrPath) -> Sequence[str]:
+        """Archives every workspace in a worktree, and returns the ids of the agents that went with them.
+
+        The directory is removed, with any changes that were not committed.
+        """
+        wanted = on_daemon(path)
+        try:
+            worktrees = await self.list(wanted)
+        except RequestFailed as error:
+            reason = f"cannot look for a worktree at {wanted}: {error.reason}"
+            raise RequestFailed(error.request_type, reason, error.code, error.reply) from None
+        for worktree in worktrees:
+            if _parts(worktree.worktree_path) == _parts(wanted):
+                request = m.PaseoWorktreeArchiveRequest(
+                    worktree_path=worktree.worktree_path, scope="worktree"
+                )
+                return (await self._client.request(request)).payload.removed_agents or []
+        raise not_found("paseo_worktree_archive_request", f"worktree of Paseo's at {wanted}")
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return PurePosixPath(path.replace("\\", "/")).parts
