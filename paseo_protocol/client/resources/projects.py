@@ -34,13 +34,13 @@ class Projects(Resource):
         return (await self._client.request(request)).payload.removed_workspace_ids or []
 
     async def _exists(self, project_id: str) -> bool:
-        if (await self._daemon()).supports("projectList"):
-            return any(project.project_id == project_id for project in await self.list())
         # COMPAT(projectList): added in v0.2.4, remove after 2027-06-25 once daemon floor >= v0.2.4.
-        request = m.FetchWorkspacesRequest(
-            filter=m.WorkspaceFilter(project_id=project_id), page=m.PageRequest(limit=1)
-        )
-        page = (await self._client.request(request, resend=True)).payload
-        return any(each.project_id == project_id for each in page.entries) or any(
-            each.project_id == project_id for each in page.empty_projects or ()
-        )
+        if not (await self._daemon()).supports("projectList"):
+            request = m.FetchWorkspacesRequest(
+                filter=m.WorkspaceFilter(project_id=project_id), page=m.PageRequest(limit=1)
+            )
+            page = (await self._client.request(request, resend=True)).payload
+            # COMPAT(projectList): added in v0.2.4, remove after 2027-06-25 once daemon floor >= v0.2.4.
+            empty = {project.project_id for project in page.empty_projects or ()}
+            return project_id in empty | {workspace.project_id for workspace in page.entries}
+        return any(project.project_id == project_id for project in await self.list())
