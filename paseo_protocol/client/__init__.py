@@ -20,6 +20,8 @@ from paseo_protocol.client.core.errors import (
     Unsupported,
 )
 from paseo_protocol.client.core.features import Daemon
+from paseo_protocol.client.core.questions import Plan, Question, QuestionOption, Questions
+from paseo_protocol.client.core.results import InvalidOutput, RunResult
 from paseo_protocol.client.core.states import ConnectionState
 from paseo_protocol.client.core.turn_state import TurnState
 from paseo_protocol.client.preloading import preload
@@ -41,13 +43,19 @@ __all__ = [
     "Daemon",
     "Disconnected",
     "IncompatibleProtocol",
+    "InvalidOutput",
     "Observer",
     "PaseoError",
     "PasswordRejected",
     "PermissionNeeded",
+    "Plan",
+    "Question",
+    "QuestionOption",
+    "Questions",
     "Rejected",
     "RequestFailed",
     "RequestTimeout",
+    "RunResult",
     "SlowConsumer",
     "Subscription",
     "Terminal",

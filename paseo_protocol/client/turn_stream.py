@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Self
 
 from paseo_protocol import messages as m
+from paseo_protocol.client.core.results import RunResult
 from paseo_protocol.client.core.tracker import Tracker
 from paseo_protocol.client.core.turn_state import TurnState
 
@@ -31,6 +32,7 @@ class TurnStream:
         self._news = asyncio.Event()
         self._question: m.PermissionRequest | None = None
         self._deciders: set[asyncio.Task[None]] = set()
+        self._text: list[str] = []
 
     @property
     def state(self) -> TurnState:
@@ -56,6 +58,13 @@ class TurnStream:
             raise tracker.error
         return tracker.state
 
+    async def result(self, timeout: float | None = None) -> RunResult:
+        """Waits as `wait` does, and returns the state together with the turn's whole text and its usage."""
+        state = await self.wait(timeout)
+        self._take_text()
+        text = "".join(self._text)
+        return RunResult(state, text, self._tracker.usage, text[self._tracker.last_message_start :])
+
     async def __aenter__(self) -> Self:
         if self._is_entered:
             raise RuntimeError("a stream can be entered once")
@@ -80,7 +89,7 @@ class TurnStream:
 
     async def __anext__(self) -> str:
         tracker = self._tracker
-        while not (text := tracker.take_text()):
+        while not (text := self._take_text()):
             if self._has_stopped():
                 if tracker.error:
                     raise tracker.error
@@ -96,6 +105,11 @@ class TurnStream:
         if self._opened is None:
             raise RuntimeError("enter the stream with `async with` first")
         return self._opened
+
+    def _take_text(self) -> str:
+        if text := self._tracker.take_text():
+            self._text.append(text)
+        return text
 
     def _has_stopped(self) -> bool:
         return self._tracker.is_closed or (self._decide is None and self._tracker.question is not None)

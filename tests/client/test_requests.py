@@ -108,6 +108,7 @@ async def test_a_time_out_and_a_cancelled_request_leave_the_id_free():
         assert (await client.request(m.Ping(request_id="r1"))).payload.request_id == "r1"
 
 
+@pytest.mark.filterwarnings("ignore:this daemon .* keeps no receipts")
 @pytest.mark.parametrize(
     ("release", "key", "resent"), [(EXPLICIT, "k1", True), (SELECTIVE, "k1", False), (OWNED, None, False)]
 )

@@ -9,8 +9,8 @@ from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl.agents import model_of, thinking_of
 from paseo_protocol.cli.ctl.screen import Column, Result
 from paseo_protocol.cli.ctl.values import abbreviate_home
-from paseo_protocol.cli.ctl.workspaces import PARENT_LABEL
 from paseo_protocol.client import Client
+from paseo_protocol.client.core.creation import PARENT_LABEL
 
 _COLUMNS = (Column("KEY", "key"), Column("VALUE", "value"))
 

@@ -10,13 +10,13 @@ from paseo_protocol.cli.ctl import turns, values, workspaces
 from paseo_protocol.cli.ctl.screen import Column, Result, agent_result, notice
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.cli.ctl.witness import Witness
-from paseo_protocol.client import Client, Disconnected, RequestTimeout, TurnState
+from paseo_protocol.client import Client, Disconnected, InvalidOutput, RequestTimeout, RunResult, TurnState
 from paseo_protocol.client.core.titles import checked_title
+from paseo_protocol.client.reasking import until_it_fits
 
 if TYPE_CHECKING:
     from paseo_protocol.cli.ctl.structured import OutputSchema
 
-ATTEMPTS = 3
 _COLUMNS = (
     Column("AGENT ID", "agentId", 12),
     Column("STATUS", "status", 10),
@@ -145,24 +145,22 @@ async def _structured_answer(
     paseo: Client, state: TurnState, schema: OutputSchema, timeout: float | None
 ) -> Result:
     """Returns the first turn's answer if it fits the schema, and else asks again while attempts remain."""
-    agent_id, problem = state.agent_id, None
-    for _ in range(ATTEMPTS):
-        if problem is not None:
-            retry = schema.prompt_for(f"That answer cannot be used: {problem}. Answer again.")
-            async with paseo.agents.start(agent_id, retry, if_running="interrupt") as turn:
-                state = await turn.wait(timeout)
-        if interruption := turns.error_of(state):
+    agent_id = state.agent_id
+
+    async def ask_again(prompt: str) -> RunResult:
+        return await paseo.agents.run(agent_id, prompt, if_running="interrupt", timeout=timeout)
+
+    # The first turn may have been heard only by the witness, which reads no text.
+    answer = (await turns.standing(paseo, agent_id)).last_message if state.status == "completed" else None
+    try:
+        result = await until_it_fits(schema, RunResult(state, "", None, answer or ""), ask_again)
+    except InvalidOutput as error:
+        failure = str(error)
+    else:
+        if result.status == "completed":
+            return Result(result.output, (), (), ())
+        if interruption := turns.error_of(result.state):
             raise interruption
-        if state.status != "completed":
-            problem = state.reason or f"its turn ended in the status {turns.status_of(state)}"
-            break
-        # The turn's whole text would also have what the agent said between its tool calls.
-        answer = (await turns.standing(paseo, agent_id)).last_message
-        try:
-            return Result(schema.parse_answer(answer or ""), (), (), ())
-        except ValueError as error:
-            problem = str(error)
-    raise CommandError(
-        "OUTPUT_SCHEMA_FAILED",
-        f"the agent gave no answer that fits: {problem}; see `paseoctl logs {agent_id}`",
-    )
+        problem = result.state.reason or f"its turn ended in the status {turns.status_of(result.state)}"
+        failure = f"the agent gave no answer that fits: {problem}"
+    raise CommandError("OUTPUT_SCHEMA_FAILED", f"{failure}; see `paseoctl logs {agent_id}`")

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import json
-import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from paseo_protocol.cli.ctl import values
 from paseo_protocol.cli.ctl.screen import notice
 from paseo_protocol.cli.ctl.settings import CommandError
+from paseo_protocol.client.core.outputs import OutputFormat
 from paseo_protocol.files import InputError
 from paseo_protocol.schema.loading.documents import Document
 from paseo_protocol.schema.loading.keywords import IGNORED, TAG_IS_OPTIONAL, UNKNOWN_DIALECT
@@ -31,7 +29,7 @@ class _Draft07ByDefault(Document):
         return root
 
 
-class OutputSchema:
+class OutputSchema(OutputFormat[Any]):
     """Holds the JSON Schema that an agent's answer must fit."""
 
     def __init__(self, argument: str) -> None:
@@ -56,23 +54,8 @@ class OutputSchema:
             notice(f"{source}: its draft ignores {keywords} as used here; name another draft in $schema.")
         self._schema = Schema.of(bundle.root)
 
-    def prompt_for(self, prompt: str) -> str:
-        """Returns the prompt with the instruction to answer in JSON that fits the schema."""
-        return f"{prompt}\n\nReply with nothing but JSON that fits this schema:\n{json.dumps(self.document)}"
-
-    def parse_answer(self, answer: str) -> Any:
-        """Returns the JSON in the answer. Raises ValueError, with the reason, if none fits the schema."""
-        value = _json_in(answer)
+    def validate(self, value: Any) -> Any:
+        """Returns the value. Raises ValueError, with the reason, if it does not fit the schema."""
         if fault := STRICT.fault(self._schema, value):
             raise ValueError(f"{pointer(fault.steps) if fault.steps else 'the value'} {fault.reason}")
         return value
-
-
-def _json_in(answer: str) -> Any:
-    """Finds the JSON in an answer. Models often put it in a code fence, or write words around it."""
-    fenced = answer.split("```")[1::2]
-    bracketed = (answer[answer.find(first) : answer.rfind(last) + 1] for first, last in ("{}", "[]"))
-    for text in (answer, *(re.sub(r"\A\w*\n", "", block) for block in fenced), *bracketed):
-        with suppress(ValueError):
-            return values.parse_json(text)
-    raise ValueError("it is not JSON")

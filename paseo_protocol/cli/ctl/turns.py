@@ -16,6 +16,7 @@ from paseo_protocol.cli.ctl.running import with_advice
 from paseo_protocol.cli.ctl.screen import Column, Result, agent_result, notice
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.client import Client, PaseoError, RequestFailed, TurnState
+from paseo_protocol.client.core.turn_state import IfRunning
 
 SEND_TIMEOUT = 600
 RECENT_ROWS = 5
@@ -60,14 +61,19 @@ def describe(state: TurnState) -> str:
 
 
 async def send(
-    paseo: Client, agent_id: str, text: str, images: list[m.ImageAttachment], waits: bool
+    paseo: Client,
+    agent_id: str,
+    text: str,
+    images: list[m.ImageAttachment],
+    waits: bool,
+    if_running: IfRunning = "interrupt",
 ) -> Result:
-    """Sends a prompt, which interrupts any running turn, and with `waits` waits for the new turn to end."""
+    """Sends a prompt, and with `waits` waits for its turn to end."""
     if not waits:
         agent_id = (await paseo.agents.get(agent_id)).id
-        await paseo.agents.send(agent_id, text, if_running="interrupt", images=images)
+        await paseo.agents.send(agent_id, text, if_running=if_running, images=images)
         return _result(agent_id, "sent", "The daemon has the prompt.")
-    async with paseo.agents.start(agent_id, text, if_running="interrupt", images=images) as turn:
+    async with paseo.agents.start(agent_id, text, if_running=if_running, images=images) as turn:
         state = await turn.wait(SEND_TIMEOUT)
     return _result(state.agent_id, status_of(state), describe(state))._replace(error=error_of(state))
 

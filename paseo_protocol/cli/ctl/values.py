@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import base64
-import json
 import mimetypes
 import os
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from paseo_protocol.cli.ctl.settings import CommandError
+from paseo_protocol.client.core.outputs import parse_json
 from paseo_protocol.files import InputError, read_text
 from paseo_protocol.messages import ImageAttachment
 from paseo_protocol.report.wording import counted
@@ -103,18 +103,6 @@ def _image(path: Path) -> ImageAttachment:
     if len(data) > FILE_LIMIT:
         raise CommandError("IMAGE_READ_ERROR", f"{path}: larger than the limit of {FILE_LIMIT // 2**20} MiB")
     return ImageAttachment(data=base64.b64encode(data).decode(), mime_type=kind)
-
-
-def parse_json(text: str) -> Any:
-    """Parses strict JSON. Raises ValueError for anything else, including `NaN`, which Python would accept."""
-
-    def refuse(constant: str) -> NoReturn:
-        raise ValueError(f"{constant} is not JSON")
-
-    try:
-        return json.loads(text, parse_constant=refuse)
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
 
 
 def json_object(text: str, source: str, code: str) -> dict[str, Any]:

@@ -11,9 +11,9 @@ from paseo_protocol.cli.ctl.screen import notice
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.cli.ctl.values import is_same_folder
 from paseo_protocol.client import Client, Unsupported
+from paseo_protocol.client.core.creation import PARENT_LABEL
 from paseo_protocol.versions import Version
 
-PARENT_LABEL = "paseo.parent-agent-id"
 _FIRST_WITH_PLACEMENT = "0.2.0"
 _FLAGS_OF_MODE = {
     "branch-off": ("new_branch", "base"),

@@ -26,6 +26,8 @@ class Answer:
         """The position of the span's first row. It follows that row when older ones are loaded."""
         self.is_reading = False
         self.has_text = False
+        self.last_message_start = 0
+        """Where the latest message begins in the whole text, in characters."""
         self.message_ids: set[str] = set()
         """The ids of the messages that were read, by which they can be found in a new epoch."""
         self.unfit_types: set[str | None] = set()
@@ -43,6 +45,7 @@ class Answer:
         self._held = ""
         """Text that may be a failure notice. It is given out if more follows, or if the turn completes."""
         self._unread: list[str] = []
+        self._length = 0
 
     @property
     def is_whole(self) -> bool:
@@ -133,7 +136,10 @@ class Answer:
         said, notice, rest = new.text.partition(_FAILURE_NOTICE)
         gap = "\n\n" if is_another else ""
         ready, held = (gap + said, notice + rest) if said else ("", gap + notice + rest)
+        if is_another:
+            self.last_message_start = self._length + len(self._held) + len(gap)
         self._unread.append(self._chunks.feed(self._held + ready))
+        self._length += len(self._unread[-1])
         self._held = held
 
 

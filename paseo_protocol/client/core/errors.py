@@ -79,7 +79,7 @@ class AgentBusy(PaseoError):
     """A prompt was not sent, because the agent is running and `if_running` was `"fail"`."""
 
     def __init__(self, agent_id: str) -> None:
-        super().__init__(f"agent {agent_id} is running; wait, or send with if_running='interrupt' or 'steer'")
+        super().__init__(f"agent {agent_id} is running; send with if_running='queue', 'interrupt' or 'steer'")
 
 
 class TurnFailed(PaseoError):

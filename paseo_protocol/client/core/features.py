@@ -54,6 +54,11 @@ class Daemon:
         if not self.supports(feature):
             raise Unsupported(what, feature, self.version, FEATURES.get(feature))
 
+    def require_release(self, release: str, what: str) -> None:
+        """Raises `Unsupported` if the daemon is older than a release that added `what` without a feature."""
+        if self._is_before(release):
+            raise Unsupported(what, None, self.version, release)
+
     def check(self, message: AppMessage) -> None:
         """Raises `Unsupported` for a message that this daemon would refuse, or would partly ignore."""
         name = type_of(message)

@@ -71,6 +71,25 @@ class Tracker:
         self._decisions = Decisions(self._session)
         self.lookout = Lookout(self._session, turns.timelines, agent.id, self)
         self._turn = FollowedTurn(self.lookout.replica, self.state.message_id)
+        self._was_archived = bool(agent.archived_at)
+
+    @property
+    def is_queued(self) -> bool:
+        """True while the prompt is kept back until the agent is free."""
+        return self._prompt is not None and self._prompt.if_running == "queue" and not self._is_sent
+
+    @property
+    def last_message_start(self) -> int:
+        """Where the turn's last message begins in all the text that `take_text` gives."""
+        return self._turn.answer.last_message_start
+
+    @property
+    def usage(self) -> m.AgentUsage | None:
+        """What the provider reported for the completed turn, if that can be told from other turns' usage."""
+        event = self._turn.run.last_event if self._turn.run else None
+        if isinstance(event, m.TurnCompletedEvent):
+            return event.usage
+        return self.agent.last_usage if self.state.status == "completed" and self._turn.is_latest else None
 
     @property
     def question(self) -> m.PermissionRequest | None:
@@ -103,6 +122,12 @@ class Tracker:
         if self._prompt and heir.state.message_id:
             self._heirs.append(heir)
             self._turn.successors.add(heir.state.message_id)
+
+    def check_queue(self) -> None:
+        """Looks again whether a queued prompt can be sent, now that something ahead of it has finished."""
+        if self.is_queued:
+            self._prompts_before = self._turns.prompts_settled[self.agent.id]
+            self.lookout.look()
 
     def heir_closed(self, heir: Tracker) -> None:
         """Takes the permissions back, if they had been left to this tracker."""
@@ -154,6 +179,8 @@ class Tracker:
         self.agent = agent
         self._turn.on_snapshot(agent)
         is_running_on = self._turn.is_live and self._turn.answer.is_reading and agent.status == "running"
+        if self.is_queued:
+            return agent.status != "running" and not agent.archived_at  # Fetching loads a closed agent.
         is_before_prompt = self._prompt is not None and not self._is_sent
         return not is_before_prompt and (not is_running_on or bool(agent.pending_permissions))
 
@@ -163,7 +190,9 @@ class Tracker:
 
     def on_look(self, agent: m.AgentSnapshot) -> None:
         """Sends the prompt at the first look, and judges the turn at each later one."""
-        if self._prompt and not self._is_sent:
+        if self._prompt and self.is_queued:
+            self._send_if_free(self._prompt, agent)
+        elif self._prompt and not self._is_sent:
             self._send(self._prompt, agent)
         elif self._prompt is None and self._turn.run is None and (missing := self._turn.pick_up(agent)):
             self._finish(missing)
@@ -190,11 +219,25 @@ class Tracker:
 
     def outlasts_disconnection(self) -> bool:
         """Returns whether the turn may be running, so that the daemon is worth waiting for."""
-        return (self._is_sent or self.is_under_way) and self._announced_ending() is None
+        return (self._is_sent or self.is_under_way or self.is_queued) and self._announced_ending() is None
 
     def _announced_ending(self) -> Ending | None:
         event = self._turn.run.last_event if self._turn.run else None
         return evidence.ending_of_event(event, None, is_followed=False) if event else None
+
+    def _send_if_free(self, prompt: Prompt, agent: m.AgentSnapshot) -> None:
+        if agent.archived_at and not self._was_archived:  # A prompt would bring the agent back.
+            reason = "the agent was archived while the prompt was queued, so it was not sent"
+            self.close(RequestFailed("send_agent_message_request", reason, "archived"))
+            return
+        self._was_archived = bool(agent.archived_at)
+        # A closed agent is not free: a daemon closes them as it stops, and the prompt would be lost.
+        is_free = (agent.status in ("idle", "error") or self._was_archived) and not agent.pending_permissions
+        is_current = not self._turns.was_prompted(agent.id, self._prompts_before)
+        if is_free and is_current and self._turns.is_next(self):
+            # Turn ids repeat in a new epoch, so the turns that were seen meanwhile must be forgotten.
+            self._turn = FollowedTurn(self.lookout.replica, prompt.message_id)
+            self._send(prompt, agent)
 
     def _send(self, prompt: Prompt, agent: m.AgentSnapshot) -> None:
         is_busy = agent.status == "running" or self._turns.was_prompted(agent.id, self._prompts_before)
@@ -264,6 +307,8 @@ class Tracker:
     def _finish(self, ending: Ending) -> None:
         if self.is_closed:
             return
+        if ending == evidence.UNSEEN and self._prompt is None and self._turn.is_latest:
+            ending = self._turns.witnessed_ending(self) or ending
         if ending.status == "completed":
             ending = self._doubt() or ending
         elif ending == evidence.UNSEEN and self._saw_unknown_event:
@@ -272,7 +317,7 @@ class Tracker:
             ending = self._stored_ending
         self.is_under_way = True
         self.state = self._state(ending)
-        self._turns.remember(self.agent, ending, is_latest=self._turn.is_latest)
+        self._turns.remember(self, ending, is_latest=self._turn.is_latest)
         self.close()
 
     def _doubt(self) -> Ending | None:

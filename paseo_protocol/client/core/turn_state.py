@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from paseo_protocol import messages as m
 from paseo_protocol.client.core.errors import PermissionNeeded, TurnFailed, TurnInterrupted
+from paseo_protocol.client.core.features import Daemon
 
 TurnStatus = Literal[
     "running", "permission", "completed", "failed", "cancelled", "interrupted", "lost", "unknown"
 ]
-IfRunning = Literal["fail", "interrupt", "steer"]
+IfRunning = Literal["fail", "interrupt", "steer", "queue"]
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,11 @@ class Prompt:
     message_id: str
     if_running: IfRunning = "fail"
     images: tuple[m.ImageAttachment, ...] = ()
+    attachments: tuple[m.AgentAttachment, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.if_running not in ("fail", "interrupt", "steer"):
-            raise ValueError("if_running is 'fail', 'interrupt' or 'steer'")
+        if self.if_running not in get_args(IfRunning):
+            raise ValueError("if_running is 'fail', 'interrupt', 'steer' or 'queue'")
 
     def request(self, request_id: str, agent_id: str) -> m.SendAgentMessageRequest:
         """Returns the request that sends the prompt."""
@@ -76,4 +79,13 @@ class Prompt:
             message_id=self.message_id,
             active_turn_behavior="steer" if self.if_running == "steer" else None,
             images=[*self.images] or None,
+            attachments=[*self.attachments] or None,
         )
+
+
+def check_attachments(attachments: Iterable[m.AgentAttachment], daemon: Daemon) -> None:
+    """Raises `Unsupported` for an attachment that the daemon does not know, and would silently drop."""
+    # COMPAT(forgeAttachments): added in v0.2.0, remove after 2027-01-24 once daemon floor >= v0.2.0.
+    for attachment in attachments:
+        if isinstance(attachment, m.ForgeChangeRequestAttachment | m.ForgeIssueAttachment):
+            daemon.require_release("0.2.0", f"an attachment of the type {attachment.type}")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from paseo_protocol import messages as m
@@ -32,6 +33,9 @@ class Turns:
         """For each agent whose turn was not seen to end, the count of disconnections when it was running."""
         self._lost: dict[str, tuple[str | None, Ending]] = {}
         """For each agent whose latest turn was lost, the time of that turn's prompt, and its ending."""
+        self._witnessed: dict[str, tuple[object, Ending]] = {}
+        """For each agent, how its latest turn was seen to end, and where its history stood then."""
+        self._holds: Counter[str] = Counter()
         session.parts.append(self)
 
     def start(self, agent: m.AgentSnapshot, prompt: Prompt, changed: Callable[[], None]) -> Tracker:
@@ -50,6 +54,16 @@ class Turns:
         lost = self.lost_ending(probed)
         return self._open(Tracker(self, probed.final, changed, message_id=message_id, stored_ending=lost))
 
+    def witness(self, agent: m.AgentSnapshot) -> None:
+        """Follows a running agent's turn to its end, only so that a later `follow` learns how it ended."""
+
+        def discard_text() -> None:
+            tracker.take_text()
+
+        tracker = Tracker(self, agent, discard_text)
+        self.note_running(agent.id)
+        self._open(tracker)
+
     def probe(self, agent_id: str) -> m.WaitForFinishRequest:
         """Returns a request whose reply tells a running turn from the stored record of a lost one."""
         return m.WaitForFinishRequest(request_id=self.session.new_id(), agent_id=agent_id, timeout_ms=1)
@@ -62,6 +76,7 @@ class Turns:
             if not isinstance(reply, Exception):
                 self.note_running(agent_id)
             done(reply)
+            self._check_queue(agent_id)
 
         request = prompt.request(self.session.new_id(), agent_id)
         call = Call(request, settle, self.session.timeout_for(request))
@@ -74,6 +89,25 @@ class Turns:
         """Returns whether a prompt has been in flight to an agent since `prompts_settled` had that count."""
         return self._prompts_sent[agent_id] > settled_before
 
+    def is_next(self, queued: Tracker) -> bool:
+        """Returns whether a queued prompt is first in line, and every earlier turn has been judged.
+
+        Those come first because a new prompt erases the traces of how the turn before it ended.
+        """
+        trackers = self.trackers_of(queued.agent.id)
+        is_first = trackers[0] is queued and all(tracker.is_queued for tracker in trackers)
+        return is_first and not self._holds[queued.agent.id]
+
+    @contextmanager
+    def holding_queue(self, agent_id: str) -> Iterator[None]:
+        """Keeps an agent's queued prompts back, so that none comes between turns that belong together."""
+        self._holds[agent_id] += 1
+        try:
+            yield
+        finally:
+            self._holds -= Counter([agent_id])
+            self._check_queue(agent_id)
+
     def note_running(self, agent_id: str) -> None:
         """Remembers that an agent has a turn whose end this client has not seen."""
         self._unfinished[agent_id] = self.disconnections
@@ -83,12 +117,20 @@ class Turns:
         """Forgets what `note_running` remembered."""
         self._unfinished.pop(agent_id, None)
 
-    def remember(self, agent: m.AgentSnapshot, ending: Ending, *, is_latest: bool) -> None:
-        """Keeps a tracker's verdict, since the daemon forgets a lost turn as soon as it loads the agent."""
+    def remember(self, tracker: Tracker, ending: Ending, *, is_latest: bool) -> None:
+        """Keeps a tracker's verdict, since the daemon keeps no record of how a turn ended."""
+        agent = tracker.agent
         if is_latest and ending.status != "unknown":
             self.note_ended(agent.id)
+            if agent.status != "running" and tracker.lookout.replica.end:
+                self._witnessed[agent.id] = _position_of(tracker), ending
             if ending.status == "lost":
                 self._lost[agent.id] = agent.last_user_message_at, ending
+
+    def witnessed_ending(self, tracker: Tracker) -> Ending | None:
+        """Returns how this client saw the agent's latest turn end, if nothing has happened since."""
+        position, ending = self._witnessed.get(tracker.agent.id, (None, None))
+        return ending if position == _position_of(tracker) else None
 
     def lost_ending(self, result: m.WaitForFinishResponsePayload) -> Ending | None:
         """Returns the ending of the agent's latest turn, if it was lost although a wait says otherwise."""
@@ -110,6 +152,7 @@ class Turns:
         self._trackers = [other for other in self._trackers if other is not tracker]
         for other in self.trackers_of(tracker.agent.id):
             other.heir_closed(tracker)
+        self._check_queue(tracker.agent.id)
 
     def connected(self, daemon: Daemon) -> None:
         """Gives each tracker's look its full time on the new connection."""
@@ -141,8 +184,17 @@ class Turns:
         for tracker in self._trackers:
             tracker.on_failure(error or Disconnected("the client was closed"))
 
+    def _check_queue(self, agent_id: str) -> None:
+        if first := next((each for each in self.trackers_of(agent_id) if each.is_queued), None):
+            first.check_queue()
+
     def _open(self, tracker: Tracker) -> Tracker:
         self.session.require_open()
         self._trackers = [*self._trackers, tracker]
         tracker.lookout.open()
         return tracker
+
+
+def _position_of(tracker: Tracker) -> object:
+    """Returns a value that changes with any new row, epoch or prompt of the tracker's agent."""
+    return tracker.lookout.replica.end, tracker.agent.last_user_message_at
