@@ -23,11 +23,11 @@ class SharedMetadata(MetadataHookInterface):
             metadata[field] = full[field]
         readme = (FULL_PROJECT / full["readme"]).read_text("utf-8")
         metadata["readme"] = {"content-type": "text/markdown", "text": readme}
-        metadata["dependencies"] = [
-            requirement
-            for requirement in full["dependencies"]
-            if canonicalize_name(Requirement(requirement).name) in self.config["runtime-dependencies"]
-        ]
+        by_name = {str(canonicalize_name(Requirement(each).name)): each for each in full["dependencies"]}
+        metadata["dependencies"] = [by_name[name] for name in self.config["runtime-dependencies"]]
+        metadata["optional-dependencies"] = {
+            extra: [by_name[name] for name in names] for extra, names in self.config["extras"].items()
+        }
 
 
 class SharedFiles(BuildHookInterface):

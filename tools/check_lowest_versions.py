@@ -28,7 +28,8 @@ def lowest_requirements():
     full, slim = (
         tomllib.loads((ROOT / folder / "pyproject.toml").read_text("utf-8")) for folder in (".", "slim")
     )
-    runtime = slim["tool"]["hatch"]["metadata"]["hooks"]["custom"]["runtime-dependencies"]
+    chosen = slim["tool"]["hatch"]["metadata"]["hooks"]["custom"]
+    runtime = chosen["runtime-dependencies"] + chosen["extras"]["relay"]
     for requirement in map(Requirement, full["project"]["dependencies"]):
         if requirement.name in runtime:
             (lowest,) = (bound.version for bound in requirement.specifier if bound.operator == ">=")

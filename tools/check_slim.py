@@ -2,7 +2,7 @@
 
 Usage: check_slim.py
 It installs the last commit by a local git URL. A second installation follows the advice that the slim one
-prints, becomes the full distribution, and serves the stand-in daemon for the bot.
+prints, becomes the full distribution, and serves the stand-in daemon for the bot, also behind a relay.
 """
 
 import json
@@ -82,6 +82,10 @@ def main():
         slim.write("bot.py", guides_bot())
         with upgraded.stand_in() as address:
             slim.run("python", "-c", ASK, address, says="You said: Hello")
+        with upgraded.stand_in(relay=True) as link:
+            slim.run("python", "-c", ASK, link, says="the extra `relay`", status=1)
+            slim.run("pip", "install", f"paseo-protocol-slim[relay] @ {SLIM}")
+            slim.run("python", "-c", ASK, link, says="You said: Hello")
         check_pytest(slim)
 
 

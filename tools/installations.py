@@ -46,13 +46,21 @@ class Installation:
         (self.home / name).write_text(text)
 
     @contextmanager
-    def stand_in(self):
-        """Serves a stand-in daemon on loopback, and gives its address."""
-        command = [self.bin / "paseo-compat", "daemon", "--listen", "127.0.0.1:0"]
+    def stand_in(self, *, relay=False):
+        """Serves a stand-in daemon on loopback, and gives its address, or with `relay` its pairing link."""
+        command = [
+            self.bin / "paseo-compat",
+            "daemon",
+            "--listen",
+            "127.0.0.1:0",
+            *(["--relay"] if relay else []),
+        ]
         with subprocess.Popen(
             command, cwd=self.home, env=self.variables, stdout=subprocess.PIPE, text=True
         ) as daemon:
             try:
+                if relay:
+                    daemon.stdout.readline()
                 yield daemon.stdout.readline().strip() or sys.exit("the daemon did not start")
             finally:
                 daemon.terminate()

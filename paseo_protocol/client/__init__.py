@@ -3,9 +3,11 @@
 from paseo_protocol.client.address import Address
 from paseo_protocol.client.client import Client
 from paseo_protocol.client.connection import Backoff
+from paseo_protocol.client.core.channel import Box
 from paseo_protocol.client.core.errors import (
     AgentBusy,
     ConnectFailed,
+    DaemonOffline,
     Disconnected,
     IncompatibleProtocol,
     PaseoError,
@@ -15,9 +17,11 @@ from paseo_protocol.client.core.errors import (
     RequestFailed,
     RequestTimeout,
     SlowConsumer,
+    TamperedFrame,
     TurnFailed,
     TurnInterrupted,
     Unsupported,
+    WrongKey,
 )
 from paseo_protocol.client.core.features import Daemon
 from paseo_protocol.client.core.questions import Plan, Question, QuestionOption, Questions
@@ -36,11 +40,13 @@ __all__ = [
     "Address",
     "AgentBusy",
     "Backoff",
+    "Box",
     "Client",
     "Closed",
     "ConnectFailed",
     "ConnectionState",
     "Daemon",
+    "DaemonOffline",
     "Disconnected",
     "IncompatibleProtocol",
     "InvalidOutput",
@@ -58,6 +64,7 @@ __all__ = [
     "RunResult",
     "SlowConsumer",
     "Subscription",
+    "TamperedFrame",
     "Terminal",
     "TerminalItem",
     "Timeline",
@@ -68,5 +75,6 @@ __all__ = [
     "TurnStream",
     "Unfit",
     "Unsupported",
+    "WrongKey",
     "preload",
 ]

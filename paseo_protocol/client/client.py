@@ -14,6 +14,7 @@ from paseo_protocol.base import JsonValue, Request, UnknownValue
 from paseo_protocol.client.address import Address
 from paseo_protocol.client.agents import Agents
 from paseo_protocol.client.connection import Backoff, Connection
+from paseo_protocol.client.core.channel import NewBox
 from paseo_protocol.client.core.errors import Disconnected
 from paseo_protocol.client.core.features import Daemon
 from paseo_protocol.client.core.handshake import Identity
@@ -62,7 +63,9 @@ class Client:
         client_type: m.ClientType = "cli",
         capabilities: Mapping[str, JsonValue] | None = None,
         ssl: SSLContext | None = None,
+        headers: Mapping[str, str] | None = None,
         transport: Opener | None = None,
+        box: NewBox | None = None,
         reconnect: Backoff | None = Backoff(),  # noqa: B008 (it is frozen)
         keep_trying: bool = False,
         timeout: float | None = None,
@@ -72,6 +75,7 @@ class Client:
         if keep_trying and reconnect is None:
             raise ValueError("keep_trying needs the delays of `reconnect`, which is None")
         address = Address.parse(address) if isinstance(address, str) else address
+        address = address.with_headers(headers.items()) if headers else address
         self.address = replace(address, tls=True) if ssl else address
         identity = Identity(
             client_id or f"cid_{uuid4().hex}", client_type, capabilities or {}, address.password or password
@@ -80,6 +84,7 @@ class Client:
             self.address,
             identity,
             transport or _default_transport(ssl),
+            box=box,
             reconnect=reconnect,
             keep_trying=keep_trying,
             timeout=timeout,

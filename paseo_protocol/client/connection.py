@@ -14,10 +14,12 @@ from ssl import SSLError
 from typing import NoReturn
 
 from paseo_protocol.client.address import Address
-from paseo_protocol.client.core.errors import ConnectFailed, Disconnected, PaseoError
+from paseo_protocol.client.core.channel import NewBox, check_size
+from paseo_protocol.client.core.errors import ConnectFailed, Disconnected, PaseoError, TamperedFrame, WrongKey
 from paseo_protocol.client.core.handshake import Identity
 from paseo_protocol.client.core.session import Session, log
 from paseo_protocol.client.core.states import ConnectionState
+from paseo_protocol.client.relay import RelayedTransport, default_box, open_relayed
 from paseo_protocol.client.transport import Closed, Opener, Transport
 
 _FRAMES_PER_TURN = 64
@@ -53,6 +55,7 @@ class Connection:
         identity: Identity,
         opener: Opener,
         *,
+        box: NewBox | None,
         reconnect: Backoff | None,
         keep_trying: bool,
         timeout: float | None,
@@ -62,6 +65,7 @@ class Connection:
         self.session = Session(self, identity, timeout=timeout, ping_interval=ping_interval)
         self._address = address
         self._opener = opener
+        self._new_box = (box or default_box()) if address.pairing else None
         self._reconnect = reconnect
         self._keep_trying = keep_trying
         self._hurry = asyncio.Event()
@@ -119,7 +123,9 @@ class Connection:
         return self._loop.time()
 
     def write(self, frame: str | bytes) -> None:
-        """Queues a frame for sending."""
+        """Queues a frame for sending. Raises `ProtocolError` if it is too large for the relay."""
+        if self._address.pairing:
+            check_size(frame)
         self._outbox.put_nowait(frame)
 
     def wake_at(self, time: float) -> None:
@@ -145,18 +151,16 @@ class Connection:
 
     async def _run(self) -> None:
         error: PaseoError | None = None
+        failure: PaseoError | None = None
         delays = self._reconnect.delays() if self._reconnect and self._keep_trying else iter(())
         try:
             while error is None:
                 self._hurry.clear()
                 self.session.states.change(ConnectionState("connecting"))
-                failure = await self._connect_once()
+                previous, failure = failure, await self._connect_once()
                 if isinstance(failure, Disconnected) and self._reconnect:
                     delays = self._reconnect.delays()
-                if (
-                    isinstance(failure, Disconnected | ConnectFailed)
-                    and (delay := next(delays, None)) is not None
-                ):
+                if _may_pass(failure, previous) and (delay := next(delays, None)) is not None:
                     await self._pause(delay, failure)
                 else:
                     error = failure
@@ -181,13 +185,14 @@ class Connection:
 
     async def _connect_once(self) -> PaseoError:
         """Opens one connection, serves it until it ends, and returns the reason why it ended."""
-        identity, deadline = self.session.identity, self.now() + self._connect_timeout
+        deadline = self.now() + self._connect_timeout
         try:
-            async with asyncio.timeout_at(deadline):
-                transport = await self._opener(self._address, identity.subprotocols)
+            transport = await self._open_transport(deadline)
         except OSError as error:
-            cause = identity.hidden(_cause(error))
-            return ConnectFailed(f"cannot reach a daemon at {self._address}: {cause}")
+            peer = "the relay of the daemon" if self._address.pairing else "a daemon"
+            return ConnectFailed(f"cannot reach {peer} at {self._address}: {self._hidden(_cause(error))}")
+        except (ConnectFailed, WrongKey) as error:
+            return error
         self._abandoned: asyncio.Future[Closed] = self._loop.create_future()
         self.session.partial_bytes = lambda: getattr(transport, "partial_bytes", 0)
         self.session.opened()
@@ -199,11 +204,12 @@ class Connection:
             done, _ = await asyncio.wait([*tasks, self._abandoned], return_when=asyncio.FIRST_COMPLETED)
             closed = done.pop().result()
             if self.session.daemon is None:
-                return identity.refusal(
-                    str(self._address), closed.code, closed.reason, self.session.rejection
-                )
-            self.session.closed(reason := identity.hidden(str(closed)), closed.code)
+                return self._refusal(transport, closed)
+            self.session.closed(reason := self._hidden(str(closed)), closed.code)
             return Disconnected(reason)
+        except TamperedFrame as error:
+            self.session.closed(str(error), error=TamperedFrame)
+            return error
         finally:
             for task in tasks:
                 task.cancel()
@@ -216,6 +222,22 @@ class Connection:
                     self._outbox.task_done()
                 with suppress(Closed, OSError):
                     await transport.close()
+
+    async def _open_transport(self, deadline: float) -> Transport:
+        if self._new_box:
+            return await open_relayed(self._address, self._opener, self._new_box, deadline)
+        async with asyncio.timeout_at(deadline):
+            return await self._opener(self._address, self.session.identity.subprotocols)
+
+    def _refusal(self, transport: Transport, closed: Closed) -> PaseoError:
+        """Returns the error for a socket that closed before `server_info` came."""
+        daemon, reason = str(self._address), self._address.hidden(closed.reason)
+        if isinstance(transport, RelayedTransport) and transport.channel.was_refused(closed.code):
+            return WrongKey(daemon)
+        return self.session.identity.refusal(daemon, closed.code, reason, self.session.rejection)
+
+    def _hidden(self, text: str) -> str:
+        return self.session.identity.hidden(self._address.hidden(text))
 
     async def _read(self, transport: Transport, deadline: float) -> Closed:
         receive = self.session.receive
@@ -244,6 +266,13 @@ class Connection:
                     await transport.send(frame)
             finally:
                 self._outbox.task_done()
+
+
+def _may_pass(failure: PaseoError, previous: PaseoError | None) -> bool:
+    """True if another attempt may succeed."""
+    if isinstance(failure, WrongKey):  # A daemon that stops in the middle of a handshake looks the same once.
+        return not isinstance(previous, WrongKey)
+    return isinstance(failure, Disconnected | ConnectFailed) and not isinstance(failure, TamperedFrame)
 
 
 def _cause(error: OSError) -> str:

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from paseo_protocol import messages
 from paseo_protocol.client.core.handshake import Identity
+from paseo_protocol.client.relay import default_box
 from paseo_protocol.wire import ProtocolError, decode_daemon_frame, encode_frame
 
 # What the standard library itself imports on first use, on the way to a socket or a lone surrogate.
@@ -34,6 +35,8 @@ def preload() -> None:
         from paseo_protocol.client.websocket import default_ssl_context
 
         default_ssl_context()
+    with suppress(ModuleNotFoundError):  # Only a pairing link needs PyNaCl.
+        default_box()
     # pydantic finishes importing itself, and looks for plugins, when a model is first built or refused.
     encode_frame(Identity("preload").hello())
     with suppress(ProtocolError):

@@ -45,4 +45,8 @@ class Transport(Protocol):
 
 
 Opener = Callable[[Address, Sequence[str]], Awaitable[Transport]]
-"""A function that opens a WebSocket to an address and offers the given subprotocols, or raises OSError."""
+"""A function that opens a WebSocket to an address and offers the given subprotocols, or raises OSError.
+
+It connects to `address.url`, and adds `address.headers` to its request. For a pairing link, that is the URL
+of the relay, and the client encrypts each frame before the transport sees it.
+"""

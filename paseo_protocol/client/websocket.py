@@ -24,14 +24,14 @@ except ModuleNotFoundError as error:
         name="websockets",
     ) from error
 
-# At the debug level `websockets` logs headers and frames, and both hold the password.
+# At the debug level `websockets` logs headers and frames, and both hold credentials.
 QUIET = logging.getLogger("paseo_protocol.client.socket")
 QUIET.setLevel(logging.INFO)
 
 
 class _Connect(connect):
     def process_redirect(self, exc: Exception) -> Exception | str:
-        return exc  # Following one would hand the password to another host.
+        return exc  # Following one would hand the credentials to another host.
 
 
 class _CountingConnection(ClientConnection):
@@ -49,7 +49,9 @@ class _CountingConnection(ClientConnection):
         ClientConnection.process_event(self, event)
 
 
-class _WebSocket:
+class WebSocket:
+    """The `Transport` on a `websockets` connection."""
+
     def __init__(self, socket: ClientConnection) -> None:
         self._socket = socket
 
@@ -80,7 +82,7 @@ async def open_websocket(
     address: Address, subprotocols: Sequence[str], ssl: SSLContext | None = None
 ) -> Transport:
     """Opens the default transport to a daemon, or raises OSError."""
-    return _WebSocket(await dial(address, subprotocols, ssl))
+    return WebSocket(await dial(address, subprotocols, ssl))
 
 
 async def dial(
@@ -97,7 +99,7 @@ async def dial(
         return await _Connect(
             address.url,
             subprotocols=list(map(Subprotocol, subprotocols)) or None,
-            additional_headers=headers,
+            additional_headers=[*address.headers, *headers],
             compression=None,
             proxy=None,
             open_timeout=None,

@@ -8,6 +8,7 @@ lower modules import those classes for type annotations only. See docs/standin.m
 from paseo_protocol.standin.agents import Agent, Turn
 from paseo_protocol.standin.daemon import StandIn
 from paseo_protocol.standin.errors import RequestError
+from paseo_protocol.standin.relay import Relay
 from paseo_protocol.standin.release_behaviour import downgrade
 from paseo_protocol.standin.scripts import default_script
 from paseo_protocol.standin.sockets import Socket
@@ -15,6 +16,7 @@ from paseo_protocol.standin.subscriptions import Subscription
 
 __all__ = [
     "Agent",
+    "Relay",
     "RequestError",
     "Socket",
     "StandIn",

@@ -63,7 +63,7 @@ def checks_password_at_hello(daemon: StandIn) -> bool:
 def check_password(socket: Socket, hello: m.Hello | None = None) -> None:
     """Raises `Close` unless the client gave the daemon's password, or the daemon has none."""
     password, connection = socket.daemon.password, socket.connection
-    if not password:
+    if not password or (socket.daemon.relay and socket.daemon.relay.vouches_for(connection, hello)):
         return
     protocol = connection.subprotocol or ""
     offered = [protocol.removeprefix(_BEARER)] if protocol.startswith(_BEARER) else []

@@ -26,6 +26,7 @@ from paseo_protocol.standin.faults import Fault, Match
 from paseo_protocol.standin.handlers import BUILT_IN
 from paseo_protocol.standin.handlers.providers import default_providers, push_providers
 from paseo_protocol.standin.providers import History
+from paseo_protocol.standin.relay import Relay
 from paseo_protocol.standin.release_behaviour import behaviour_of
 from paseo_protocol.standin.runner import Runner, on_daemon_loop
 from paseo_protocol.standin.scripts import default_script
@@ -57,6 +58,7 @@ class StandIn:
         session_grace: float = 90,
         history: bool = True,
         send_buffer_limit: int = 64 * 2**20,
+        relay: bool = False,
     ) -> None:
         self.behaviour = behaviour_of(release)
         self.release = str(self.behaviour.version)
@@ -90,6 +92,8 @@ class StandIn:
         self.agent_journal, self.workspace_journal = Journal(), Journal()
         self._ssl = ssl
         self._endpoint = Endpoint(str(listen), self._serve)
+        self.relay = Relay(self) if relay else None
+        """The relay in front of this stand-in, which has its pairing link."""
 
     @property
     def address(self) -> str:
@@ -215,12 +219,16 @@ class StandIn:
 
     async def __aenter__(self) -> Self:
         await self._endpoint.open()
+        if self.relay:
+            await self.relay.open()
         self.runner.start()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         self.runner.cancel_others()  # A restart that is under way must not listen again.
         await self._endpoint.close()
+        if self.relay:
+            await self.relay.close()
         await self.runner.stop()
 
     def __enter__(self) -> Self:

@@ -130,15 +130,13 @@ def _release_in(sender: Sender, data: str | bytes) -> Version | None:
     return None
 
 
-def record_until_stopped(output: Path, host: str, listen: str, progress: Progress, *, mask: bool) -> Totals:
-    """Records the traffic between apps at `listen` and the daemon at `host`, until SIGINT or SIGTERM.
+def record_until_stopped(
+    output: Path, daemon: Address, listen: str, progress: Progress, *, mask: bool
+) -> Totals:
+    """Records the traffic between apps at `listen` and a daemon, until SIGINT or SIGTERM.
 
-    Raises `InputError` if an address is unusable or the file cannot be written.
+    Raises `InputError` if `listen` is unusable or the file cannot be written.
     """
-    try:
-        daemon = Address.parse(host)
-    except ValueError as error:
-        raise InputError(f"--host: {error}") from None
     return asyncio.run(_record(output, daemon, *_loopback(listen), progress, mask=mask))
 
 
@@ -157,8 +155,8 @@ async def _record(
             output.unlink()
             raise InputError(f"{output}: cannot write: {error.strerror}") from None
         recorder = _Recorder(writer, progress, stopped.set, mask=mask)
-        recorder.credential(daemon.password or "")
-        recorder.credential(os.environ.get("PASEO_PASSWORD", ""))
+        for secret in (*daemon.secrets, os.environ.get("PASEO_PASSWORD", "")):
+            recorder.credential(secret)
         proxy = Proxy(replace(daemon, password=None), recorder, progress.warning)
         try:
             address = await stack.enter_async_context(proxy.serving(host, port))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from paseo_protocol.links import LINK_CONTENT
 from paseo_protocol.schema.values import Json
 
 REMOVED = "removed"
@@ -24,7 +25,7 @@ _FORMS = re.compile(
     "|".join(
         [
             r"://[^\s/:@]{0,200}:([^\s/@]{1,500})(?=@)",
-            r"#offer=([\w=-]+)",
+            LINK_CONTENT,
             r"""#connect=([^\s"'\\]+)""",
             r"""\brelay://[^\s"'?\\]{1,500}\?([^\s"'\\]+)""",
             r"""(?:\bBearer |paseo\.bearer\.)([^\s"',\\]{8,})""",

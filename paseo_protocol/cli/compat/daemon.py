@@ -38,6 +38,9 @@ def daemon(
     label: Annotated[
         str, typer.Option(metavar="TEXT", help="What the web app calls this daemon.")
     ] = _DEFAULT_LABEL,
+    relay: Annotated[
+        bool, typer.Option("--relay", help="Also serve behind a relay on loopback, and print a pairing link.")
+    ] = False,
 ) -> None:
     """Serve as a daemon of any release, with scripted agents, until interrupted. Prints its address."""
     from paseo_protocol.standin import StandIn
@@ -54,6 +57,7 @@ def daemon(
             web_ui=web_ui,
             label=label,
             history=False,
+            relay=relay,
         )
     except ValueError as error:
         raise InputError(f"--listen: {error}") from None
@@ -66,5 +70,7 @@ def daemon(
         except OSError as error:
             raise InputError(f"cannot listen on {listen}: {error.strerror or error}") from None
         print(stand_in.address, flush=True)
+        if stand_in.relay:
+            print(stand_in.relay.link, flush=True)
         tell(f"A stand-in for Paseo {stand_in.release} is listening. Press Ctrl-C to stop.")
         stopped.wait()

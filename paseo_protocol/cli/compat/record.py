@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from paseo_protocol.cli.addresses import HEADER_HELP, check_header_options, with_given_headers
 from paseo_protocol.cli.compat.printing import FINDINGS
 from paseo_protocol.console import tell
+from paseo_protocol.files import InputError
 from paseo_protocol.report.wording import counted, printable
 
 if TYPE_CHECKING:
@@ -35,11 +39,31 @@ class _PrintedProgress:
         tell(text)
 
 
+def _daemon_at(host: str, headers: Sequence[str]) -> Address:
+    from paseo_protocol.client.address import Address
+
+    try:
+        address = Address.parse(host)
+    except ValueError as error:
+        raise InputError(f"--host: {error}") from None
+    try:
+        return with_given_headers(address, headers, os.environ)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
 def record(
     output: Annotated[
         Path, typer.Argument(metavar="FILE", help="The recording to write. It must not exist.")
     ],
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The daemon to pass the traffic on to.")],
+    host: Annotated[
+        str,
+        typer.Option(
+            metavar="ADDRESS",
+            envvar="PASEO_HOST",
+            help="The daemon to pass the traffic on to: an address or a pairing link.",
+        ),
+    ],
     listen: Annotated[
         str,
         typer.Option(
@@ -47,10 +71,15 @@ def record(
         ),
     ] = "127.0.0.1:6768",
     mask: Annotated[bool, typer.Option("--mask", help="Also mask prompts, output, names and paths.")] = False,
+    header: Annotated[
+        list[str] | None,
+        typer.Option(metavar="'NAME: VALUE'", help=HEADER_HELP, callback=check_header_options),
+    ] = None,
 ) -> None:
     """Stand between an app and a daemon, record what they say, and print each frame that is invalid."""
     from paseo_protocol.traffic.recorder import record_until_stopped
 
-    totals = record_until_stopped(output, host, listen, _PrintedProgress(output), mask=mask)
+    daemon = _daemon_at(host, header or ())
+    totals = record_until_stopped(output, daemon, listen, _PrintedProgress(output), mask=mask)
     tell(f"Recorded {counted(totals.frames, 'frame')}, with {counted(totals.findings, 'finding')}.")
     raise typer.Exit(FINDINGS if totals.findings else 0)

@@ -8,6 +8,7 @@ from typing import Any
 from typer.core import TyperCommand, TyperOption
 
 from paseo_protocol.cli.compat.printing import warn
+from paseo_protocol.links import without_links
 
 # A script may give these a default that its caller overrides. None of them chooses what is checked.
 _LAST_ONE_WINS = frozenset({"format", "today", "within", "listen", "label", "password", "web_ui"})
@@ -19,7 +20,12 @@ class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Parses the arguments as usual, and then once more to see every value that was given."""
         given = list(args)
-        rest = super().parse_args(ctx, args)
+        try:
+            rest = super().parse_args(ctx, args)
+        except Exception as error:  # Typer keeps the class of usage errors private.
+            if message := getattr(error, "message", None):  # It may quote a pairing link that was misplaced.
+                vars(error)["message"] = without_links(message)
+            raise
         if ctx.resilient_parsing:  # The shell is only asking for completions.
             return rest
         for option, values in self._values_of_single_options(ctx, given):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from paseo_protocol.cli.addresses import with_given_headers
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.cli.ctl.values import file_text, json_object
 from paseo_protocol.client import Address
@@ -14,13 +15,22 @@ _REACHED_AT = {"": ["127.0.0.1"], "::": ["::1", "127.0.0.1"]}
 """The hosts to connect to when a daemon listens with no host, or on every IPv6 and IPv4 address."""
 
 
-def candidates(host: str | None, environment: Mapping[str, str]) -> list[Address]:
-    """Returns the addresses to try, in order.
+def candidates(
+    host: str | None, environment: Mapping[str, str], headers: Sequence[str] = ()
+) -> list[Address]:
+    """Returns the addresses to try, in order, each with the headers that the user gave.
 
     An address in `--host` or `PASEO_HOST` is the only one. Otherwise they come from `PASEO_LISTEN` and the
     daemon's own files, Unix sockets first, and the default address is last. A hint that names no address
     that we can connect to is skipped.
     """
+    try:
+        return [with_given_headers(address, headers, environment) for address in _find(host, environment)]
+    except ValueError as error:
+        raise CommandError("INVALID_HOST", str(error)) from None
+
+
+def _find(host: str | None, environment: Mapping[str, str]) -> list[Address]:
     if host is not None:
         return [_parse(host, "--host")]
     if named := environment.get("PASEO_HOST", "").strip():

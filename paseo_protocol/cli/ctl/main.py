@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from paseo_protocol.cli.addresses import with_given_headers
 from paseo_protocol.cli.ctl import commands
 from paseo_protocol.cli.ctl.options import Command, Group
 from paseo_protocol.cli.ctl.screen import show_error
@@ -99,14 +100,16 @@ def _as_command_error(settings: Settings, error: Exception) -> CommandError:
 
 
 def _without_passwords(settings: Settings, text: str) -> str:
-    """Hides the daemon's password. An exception that nobody foresaw may quote anything."""
+    """Hides the daemon's credentials. An exception that nobody foresaw may quote anything."""
     from paseo_protocol.client import Address
     from paseo_protocol.traffic.secrets import Secrets
 
     passwords = [os.environ.get("PASEO_PASSWORD")]
     for address in (settings.host, os.environ.get("PASEO_HOST"), os.environ.get("PASEO_LISTEN")):
         with suppress(ValueError):
-            passwords.append(Address.parse(address or "").password)
+            passwords += Address.parse(address or "").secrets
+    with suppress(ValueError):
+        passwords += with_given_headers(Address(), settings.header, os.environ).secrets
     secrets = Secrets()
     for password in filter(None, passwords):
         secrets.learn(password)

@@ -9,14 +9,16 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
+from paseo_protocol.cli.addresses import HEADER_HELP, check_header_options
 from paseo_protocol.cli.ctl.settings import FORMATS, Settings
 
 _SHARED = (
     (
         ["--host"],
         "ADDRESS",
-        "The daemon: host:port, a tcp:// URL or a socket. Else PASEO_HOST, else a local one.",
+        "The daemon: host:port, a URL, a socket or a pairing link. Else PASEO_HOST, else a local one.",
     ),
+    (["--header"], "'NAME: VALUE'", HEADER_HELP),
     (["--format", "-o"], "FORMAT", "Print results as table, json or yaml."),
     (["--json"], None, "Short for --format json."),
     (["--quiet", "-q"], None, "Print nothing but ids."),
@@ -30,7 +32,9 @@ def _store_setting(context: Any, option: Any, value: Any) -> None:
     settings = context.find_root().ensure_object(Settings)
     if option.name == "format" and value is not None and (value := value.lower()) not in FORMATS:
         raise typer.BadParameter(f"choose one of {', '.join(FORMATS)}")
-    if value not in (None, False):
+    if option.name == "header":
+        settings.header = (*settings.header, *check_header_options(value))
+    elif value not in (None, False):
         setattr(settings, option.name, value)
 
 
@@ -40,6 +44,7 @@ def _shared_options() -> list[TyperOption]:
             param_decls=names,
             metavar=metavar,
             is_flag=None if metavar else True,
+            multiple=names == ["--header"],
             help=text,
             expose_value=False,
             callback=_store_setting,

@@ -21,7 +21,9 @@ from paseo_protocol.client import (
     PaseoError,
     PasswordRejected,
     RequestFailed,
+    TamperedFrame,
     Unsupported,
+    WrongKey,
 )
 from paseo_protocol.report.wording import printable
 from paseo_protocol.wire import ProtocolError
@@ -63,6 +65,10 @@ def execute(settings: Settings, code: str, work: Work[T], reconnect_timeout: flo
     except PasswordRejected as error:
         advice = "put its password in PASEO_PASSWORD, or in the address"
         raise CommandError("AUTH_FAILED", f"{error}; {advice}") from None
+    except WrongKey as error:
+        raise CommandError("WRONG_KEY", str(error)) from None
+    except TamperedFrame as error:
+        raise CommandError("TAMPERED_FRAME", str(error)) from None
     except Unsupported as error:
         raise CommandError("DAEMON_UPDATE_REQUIRED", str(error)) from None
     except RequestFailed as error:
@@ -102,7 +108,7 @@ def complete_agent(settings: Settings | None, start: str) -> list[tuple[str, str
 
 async def _connect(settings: Settings, stack: AsyncExitStack) -> Client:
     failures = []
-    for address in discovery.candidates(settings.host, os.environ):
+    for address in discovery.candidates(settings.host, os.environ, settings.header):
         client = Client(address, password=os.environ.get("PASEO_PASSWORD") or None, reconnect=Backoff(0.5, 5))
         try:
             return await stack.enter_async_context(client)

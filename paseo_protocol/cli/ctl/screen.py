@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import typer
 
 from paseo_protocol.cli.ctl.settings import CommandError, Settings
+from paseo_protocol.links import without_links
 from paseo_protocol.report.wording import printable
 
 _STATUS_COLOURS = {
@@ -89,9 +90,11 @@ def show(settings: Settings, result: Result) -> None:
 
 
 def show_error(settings: Settings, error: CommandError) -> None:
-    """Prints an error on standard error, in the format that the settings ask for, with passwords hidden."""
-    message = _PASSWORD.sub("***", str(error))  # A usage error quotes its argument, which may be an address.
-    traceback = _PASSWORD.sub("***", error.traceback or "")
+    """Prints an error on standard error, in the format that the settings ask for, with secrets hidden."""
+    # A usage error quotes its argument, which may be an address.
+    message, traceback = (
+        without_links(_PASSWORD.sub("***", text)) for text in (str(error), error.traceback or "")
+    )
     if settings.output == "table":
         label = typer.style("Error:", fg="red") if settings.colours(sys.stderr) else "Error:"
         print(escape_controls(traceback) + label, printable(" ".join(message.split())), file=sys.stderr)

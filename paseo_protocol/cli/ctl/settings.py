@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TextIO
 
@@ -23,6 +24,7 @@ class Settings:
     """Holds the values of the flags that every command takes."""
 
     host: str | None = field(default=None, repr=False)
+    header: Sequence[str] = field(default=(), repr=False)
     format: str = "table"
     json: bool = False
     quiet: bool = False

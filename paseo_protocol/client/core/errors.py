@@ -10,11 +10,18 @@ if TYPE_CHECKING:
 
 
 class PaseoError(Exception):
-    """The base class of the client's exceptions. Their messages never contain a password."""
+    """The base class of the client's exceptions. Their messages never contain a credential."""
 
 
 class ConnectFailed(PaseoError):
     """No daemon was reached, or it did not finish the handshake. Trying again may work."""
+
+
+class DaemonOffline(ConnectFailed):
+    """The relay was reached, but the daemon did not answer there. Trying again may work."""
+
+    def __init__(self, daemon: str) -> None:
+        super().__init__(f"the daemon at {daemon} is offline: the relay answered, but the daemon did not")
 
 
 class Rejected(PaseoError):
@@ -23,6 +30,16 @@ class Rejected(PaseoError):
 
 class PasswordRejected(Rejected):
     """The daemon needs a password, or refused the one that it was given."""
+
+
+class WrongKey(Rejected):
+    """The daemon behind a relay hung up on the first encrypted frame, as it does if its key has changed."""
+
+    def __init__(self, daemon: str) -> None:
+        super().__init__(
+            f"the daemon at {daemon} did not accept the key in the pairing link, which is probably out of "
+            "date; get a new link with `paseo daemon pair`"
+        )
 
 
 class IncompatibleProtocol(Rejected):
@@ -35,6 +52,10 @@ class Disconnected(PaseoError):
     def __init__(self, reason: str, *, was_sent: bool = False) -> None:
         super().__init__(f"{reason}; the request may have had its effect" if was_sent else reason)
         self.was_sent = was_sent
+
+
+class TamperedFrame(Disconnected):
+    """A frame from the relay was not what the daemon sent. The client does not connect again."""
 
 
 class RequestTimeout(PaseoError, TimeoutError):

@@ -146,8 +146,8 @@ class Session:
         self.rejection = None
         self.host.write(self._hello)
 
-    def closed(self, reason: str, code: int | None = None) -> None:
-        """Handles a closed socket. Requests in flight fail, unless they may be sent again.
+    def closed(self, reason: str, code: int | None = None, error: type[Disconnected] = Disconnected) -> None:
+        """Handles a closed socket. Requests in flight fail with `error`, unless they may be sent again.
 
         `code` is the close code of a connection that was lost. Without one, no request is blamed.
         """
@@ -165,7 +165,7 @@ class Session:
             if call in guilty:
                 self._finish(call, given_up(call.type, reason))
             elif not _may_resend(call, daemon):
-                self._finish(call, Disconnected(reason, was_sent=call.was_sent))
+                self._finish(call, error(reason, was_sent=call.was_sent))
 
     def end(self, error: PaseoError | None) -> None:
         """Ends the session for good, and fails all that waits.

@@ -6,10 +6,12 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager
+from dataclasses import replace
 from typing import Any, Self, TypeAlias, TypeVar
 
 from paseo_protocol import messages as m
 from paseo_protocol.client import Address, Backoff, Client, Transport
+from paseo_protocol.client.relay import default_box, open_relayed
 from paseo_protocol.client.websocket import open_websocket
 from paseo_protocol.testing.scenarios.belongings import Belongings
 from paseo_protocol.testing.scenarios.scenario import ScenarioError
@@ -30,7 +32,9 @@ class Stage:
             "reconnect": _RECONNECT,
             "timeout": target.time_limit,
         }
-        self.client = Client(target.address, capabilities=capabilities, transport=self._open, **options)
+        # `_open` encrypts for a relay itself, because `before_sending` must see the requests before that.
+        address = replace(target.address, pairing=None)
+        self.client = Client(address, capabilities=capabilities, transport=self._open, **options)
         """The client under test."""
         self.other = Client(target.address, **options)
         """Somebody else's client, with all capabilities. It interferes, bears witness and cleans up."""
@@ -107,7 +111,11 @@ class Stage:
         return self._sockets[-1] is not socket
 
     async def _open(self, address: Address, subprotocols: Sequence[str]) -> Transport:
-        self._sockets.append(_Socket(await open_websocket(address, subprotocols), self))
+        if self.target.address.pairing:
+            transport: Transport = await open_relayed(self.target.address, open_websocket, default_box())
+        else:
+            transport = await open_websocket(address, subprotocols)
+        self._sockets.append(_Socket(transport, self))
         return self._sockets[-1]
 
 

@@ -17,7 +17,7 @@ def target_for(daemon: StandIn) -> Target:
 
     daemon.script = _script
     return Target(
-        Address.parse(daemon.address),
+        Address.parse(daemon.relay.link if daemon.relay else daemon.address),
         daemon.password,
         AgentSetup("claude", "/work", MOCK_PROMPTS),
         {"clean": partial(restart, False), "killed": partial(restart, True)},

@@ -44,6 +44,7 @@ class Target:
     """A daemon to test. Without `agents`, only the scenarios that change nothing are run."""
 
     address: Address
+    """Where the daemon listens, or what its pairing link says."""
     password: str | None = field(default=None, repr=False)
     agents: AgentSetup | None = None
     restarts: Mapping[RestartKind, Restart] = field(default_factory=dict)
