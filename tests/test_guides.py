@@ -59,7 +59,7 @@ def test_adding_an_rpc(tmp_path):
     follow(ROOT / "docs/guides/add-an-rpc.md", tmp_path)
 
 
-@pytest.mark.parametrize("guide", ["your-own-protocol.md", "write-a-bot.md"])
+@pytest.mark.parametrize("guide", ["your-own-protocol.md", "follow-upstream.md", "write-a-bot.md"])
 def test_a_guide_that_starts_in_an_empty_folder(guide, tmp_path):
     follow(ROOT / "docs/guides" / guide, tmp_path)
 

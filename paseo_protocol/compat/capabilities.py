@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from paseo_protocol.files import InputError, did_you_mean
@@ -12,6 +12,7 @@ from paseo_protocol.report.findings import Finding
 from paseo_protocol.schema.annotations import Gate
 from paseo_protocol.schema.history.views import marks_on
 from paseo_protocol.schema.model.protocol import Protocol
+from paseo_protocol.versions import Version
 
 LISTS = ("DEFAULT_CAPABILITIES", "HOST_RESOURCES", "NOT_IMPLEMENTED")
 
@@ -32,7 +33,7 @@ def _parse(source: str, file: str) -> ast.Module:
         ) from None
 
 
-def read_decisions(source: str, file: str) -> list[Decision]:
+def read_decisions(source: str, file: str, lists: Iterable[str] = LISTS) -> list[Decision]:
     """Returns the names in the client's lists of capabilities. The file is parsed, never run."""
     values = {}
     for statement in _parse(source, file).body:
@@ -43,7 +44,7 @@ def read_decisions(source: str, file: str) -> list[Decision]:
         raise InputError(f"{file}: defines no {LISTS[0]}")
     return [
         Decision(node.value, node.lineno)
-        for name in LISTS
+        for name in lists
         for node in (ast.walk(values[name]) if name in values else ())
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
     ]
@@ -83,8 +84,22 @@ def read_downgrades(source: str, file: str) -> list[Decision]:
     return marks
 
 
-def audit_downgrades(protocol: Protocol, marks: list[Decision], file: str) -> Iterator[Finding]:
-    """Yields a finding for each unknown mark, and each capability with neither a mark nor a gate."""
+def declared_by_all(protocol: Protocol, defaults: Iterable[Decision], floor: Version | None) -> set[str]:
+    """Returns the capabilities that are on by default in every supported client, and need no downgrade."""
+    flags = {
+        name: protocol.capabilities[name].annotations for name, _ in defaults if name in protocol.capabilities
+    }
+    return {
+        name
+        for name, flag in flags.items()
+        if floor and flag.since and flag.since <= floor and not flag.until
+    }
+
+
+def audit_downgrades(
+    protocol: Protocol, marks: list[Decision], file: str, exempt: Collection[str] = ()
+) -> Iterator[Finding]:
+    """Yields a finding for each unknown mark, and each capability that lacks the downgrade that it needs."""
     for name, line in marks:
         if name not in protocol.capabilities:
             hint = did_you_mean(name, protocol.capabilities) or "."
@@ -95,7 +110,7 @@ def audit_downgrades(protocol: Protocol, marks: list[Decision], file: str) -> It
     )
     covered = {gate.name for gate in gates if gate.sender == "daemon"} | {mark.capability for mark in marks}
     for name, schema in protocol.capabilities.items():
-        if name not in covered:
+        if name not in covered and name not in exempt:
             yield catalogue.CAPABILITY_NO_DOWNGRADE.finding(
                 f"Nothing says what a client without the capability {name!r} gets (C3.4).",
                 schema.place.file,

@@ -153,9 +153,9 @@ def check_digests(
             "No digest is recorded for {}.",
         ),
         *about(
-            sorted(stored.keys() - current.keys()),
+            sorted(stored.keys() - current.keys() - releases.retired),
             catalogue.RELEASE_REMOVED,
             "The table of releases no longer lists {}.",
-            f"Restore it under `x-releases`; to end support, raise `floor`. To forget it, run {_AMEND}.",
+            f"Restore it under `x-releases`; to end support, use `retire`. To forget it, run {_AMEND}.",
         ),
     ]

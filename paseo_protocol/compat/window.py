@@ -22,7 +22,7 @@ SUPPORTED_MONTHS = 6
 _AMEND = "To correct history on purpose, run `paseo-compat release --amend`."
 _FIXES = {
     "added": "Mark it `x-since: next`.",
-    "removed": "Keep it, marked `x-until: next`.",
+    "removed": "Keep it, marked `x-until: next`, until `paseo-compat retire` removes it.",
     "changed": "Mark a new value or branch `x-since: next`; keep any other old shape under `x-history`.",
 }
 
@@ -39,7 +39,9 @@ def require_old_enough(floor: Version, dates: dict[Version, date], today: date) 
     The first release is always old enough, because there is nothing before it to support.
     """
     if floor not in dates:
-        raise ValueError(f"{floor} is not among the releases")
+        earlier, later = [v for v in dates if v < floor], [v for v in dates if v > floor]
+        nearest = " and ".join(map(str, [*sorted(earlier)[-1:], *sorted(later)[:1]]))
+        raise ValueError(f"{floor} is not among the releases; the nearest: {nearest}")
 
     def is_old(version: Version) -> bool:
         return is_old_enough(dates[version], today) or version == min(dates)
@@ -59,7 +61,9 @@ def after_raising_floor(
     Such a change is still checked against the `dropped` releases, but is not blamed for the `inherited`
     findings that its base already had against them.
     """
-    known = {_identity(finding): finding.releases for finding in inherited}
+    known: dict[Hashable, set[str]] = {}
+    for finding in inherited:
+        known.setdefault(_identity(finding), set()).update(finding.releases)
     for finding in findings:
         left = tuple(
             release for release in finding.releases if release not in known.get(_identity(finding), ())
@@ -88,7 +92,7 @@ def find_rewritten_releases(
     before, now = digests_of(base, prints), digests_of(working, prints)
     known = list(map(str, before))
     table = working.bundle.release_table or working.bundle.root.place
-    if removed := tuple(str(version) for version in before if version not in now):
+    if removed := tuple(str(version) for version in before if version not in {*now, *working.retired}):
         summary = f"The table of releases no longer lists {spans(removed, known)}."
         yield catalogue.RELEASE_REMOVED.finding(summary, table.file, table.line, releases=removed)
     rewritten = [version for version in before if now.get(version, before[version]) != before[version]]

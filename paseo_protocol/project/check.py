@@ -9,6 +9,7 @@ from datetime import date
 from paseo_protocol.compat.capabilities import (
     audit_capabilities,
     audit_downgrades,
+    declared_by_all,
     read_decisions,
     read_downgrades,
 )
@@ -134,12 +135,15 @@ def _check_capabilities(settings: Settings, releases: Releases | None) -> Outcom
     if settings.client_defaults is None or releases is None:
         return not_set("client-defaults" if releases else "schemas")
     file = settings.client_defaults.as_posix()
-    decisions = read_decisions(read_text(settings.client_defaults, SIZE_LIMIT), file)
+    source = read_text(settings.client_defaults, SIZE_LIMIT)
+    decisions = read_decisions(source, file)
     findings = list(audit_capabilities(releases.reader, decisions, file))
     if settings.downgrades is not None:
+        defaults = read_decisions(source, file, ["DEFAULT_CAPABILITIES"])
+        universal = declared_by_all(releases.reader, defaults, settings.floor)
         file = settings.downgrades.as_posix()
         marks = read_downgrades(read_text(settings.downgrades, SIZE_LIMIT), file)
-        findings += audit_downgrades(releases.reader, marks, file)
+        findings += audit_downgrades(releases.reader, marks, file, universal)
     return Outcome(findings, f"{len(releases.reader.capabilities)} in the schemas, {len(decisions)} decided")
 
 

@@ -7,6 +7,7 @@ and each release is a view of them. Other projects name their releases as git re
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -18,11 +19,11 @@ from paseo_protocol.compat.same_edits import merge_same_edits
 from paseo_protocol.compat.sides import Side
 from paseo_protocol.compat.unannotated import without_inherited
 from paseo_protocol.compat.window import after_raising_floor, find_rewritten_releases, still_present
-from paseo_protocol.files import read_text
+from paseo_protocol.files import InputError, read_text
 from paseo_protocol.project.base import ignored_schemas, require_first_schemas, require_whole_checkout
 from paseo_protocol.project.comparisons import compare_sides, standing_findings
-from paseo_protocol.project.floor import checked_floor
-from paseo_protocol.project.policy import policy_of, takes_gates_from_settings
+from paseo_protocol.project.floor import checked_floor, require_retired_below_floor
+from paseo_protocol.project.policy import comparison_policy, policy_of
 from paseo_protocol.project.schemas import ProjectSchemas, settings_at
 from paseo_protocol.project.tagged_releases import open_releases, release_commits
 from paseo_protocol.report import catalogue
@@ -76,21 +77,48 @@ class Gate:
         """The supported releases in the table of releases, oldest first.
 
         They are read from the base commit, so that a change cannot pass by editing the past. If the base has
-        no table they are read from the working tree, and only the digests protect them.
+        no table they are read from the working tree, and only the digests protect them. The same
+        goes for a release that the base has retired, and that this change restores.
         """
+        require_retired_below_floor(self.settings, self.working.bundle.releases)
         source = self.base.releases if self.base and self.base.releases.versions else self.working
         floor = checked_floor(self.settings, {r.version: r.date for r in source.bundle.releases}, self.today)
-        return [Side(str(v), source, v) for v in source.versions if floor is None or v >= floor]
+        sides = [Side(str(v), self.working, v) for v in self.working.versions if v in source.retired]
+        sides += [Side(str(v), source, v) for v in source.versions]
+        return [side for side in sides if floor is None or side.release >= floor]
+
+    @cached_property
+    def base_as_retired(self) -> Side | None:
+        """The base as `retire` would leave it, or None unless this change retires a release."""
+        base, floor = self.base, self.settings.floor
+        if not (base and self.commit and floor) or self.working.retired <= base.releases.retired:
+            return None
+        from paseo_protocol.schema.history.retirement import retire_in_schemas  # Few changes need it.
+
+        with suppress(InputError):  # The change may be the one that lets `retire` work.
+            if schemas := (settings_at(self.commit, self.settings) or self.settings).schemas:
+                return Side("the working tree", retire_in_schemas(schemas, self.commit, floor).releases)
+        return None
 
     @cached_property
     def dropped(self) -> list[Side]:
-        """The releases that the base still supports, but that this change drops by raising the floor."""
+        """The releases that the base still supports, but that this change drops by raising the floor.
+
+        A change that leaves the schemas alone, or edits them only as `retire` does, does not answer to them.
+        """
         base_settings = self.commit and settings_at(self.commit, self.settings)
         floor = self.settings.floor
         if not self.base or self.base.releases is self.working or not base_settings or floor is None:
             return []
+        if self._only_retires:
+            return []
         source = self.base.releases
         return [Side(str(v), source, v) for v in source.versions if (base_settings.floor or v) <= v < floor]
+
+    @cached_property
+    def _only_retires(self) -> bool:
+        retired = self.base_as_retired
+        return retired is not None and retired.releases.bundle.to_json() == self.working.bundle.to_json()
 
     @cached_property
     def tagged(self) -> list[Commit]:
@@ -137,13 +165,7 @@ class Gate:
         if not self.compared_labels:
             return self._without_comparison()
         new = Side("the working tree", self.working)
-        # If there is a table of releases, the `schemas` step already applies the purity rules everywhere.
-        policy = replace(
-            policy_of(self.settings),
-            purity=not self.working.versions,
-            infers_gates=not new.is_annotated,
-            plain_fixes=takes_gates_from_settings(self.project.source, new),
-        )
+        policy = comparison_policy(self.settings, self.project.source, new)
         uncompared = list(uncompared_changes(self.base or new, new, policy.roots, self.fingerprints))
         if self.base and self.commit and self.settings.schemas:
             uncompared += ignored_schemas(self.commit, compared_files(new, policy.roots))
@@ -170,12 +192,14 @@ class Gate:
 
     def _against_views(self, new: Side, policy: Policy) -> list[Finding]:
         """Compares with the base and the releases in the table, including those that the change drops."""
-        findings = compare_sides(
-            self.base or new, new, policy, [*self.dropped, *self.released], self.fingerprints
-        )
+        base = new if self.base is None or self._only_retires else self.base
+        findings = compare_sides(base, new, policy, [*self.dropped, *self.released], self.fingerprints)
         if self.base and self.dropped:
             inherited = standing_findings(self.base, policy, self.dropped)
             self.inherited = self._failing(still_present(inherited, findings))
+            if self.base_as_retired:
+                # What `retire` removes breaks the releases that it drops, and that is its purpose.
+                inherited += compare_sides(self.base, self.base_as_retired, policy, self.dropped)
             return list(after_raising_floor(findings, [side.label for side in self.dropped], inherited))
         return findings
 

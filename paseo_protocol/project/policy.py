@@ -35,6 +35,17 @@ def policy_of(settings: Settings | None) -> Policy:
     return Policy(roots, settings.rpc_names, gates=settings.gates, direction=settings.direction)
 
 
+def comparison_policy(settings: Settings, source: SchemaSource | None, new: Side) -> Policy:
+    """Returns the policy by which `check` compares the working schemas, `new`, with older ones."""
+    # If there is a table of releases, the `schemas` step already applies the purity rules everywhere.
+    return replace(
+        policy_of(settings),
+        purity=not new.releases.versions,
+        infers_gates=not new.is_annotated,
+        plain_fixes=takes_gates_from_settings(source, new),
+    )
+
+
 def with_severities(report: Report, settings: Settings | None) -> Report:
     """Applies `[severity]` to the report of a command that has at most one step."""
     if settings is None:

@@ -144,10 +144,11 @@ def _read_fixture(file: Path, releases: Releases) -> Recording | Finding:
         return catalogue.FIXTURE_CORRUPT.finding(summary, name, recording.cut_at)
     if recording is None or not recording.frames:
         return catalogue.FIXTURE_UNUSED.finding("Nothing replays this fixture.", name)
-    if releases.versions and not {*recording.releases.values()} <= {*releases.versions}:
+    if releases.versions and not {*recording.releases.values()} <= {*releases.versions, *releases.retired}:
         summary = "This fixture's header names a release that the schemas do not list."
         return catalogue.FIXTURE_CORRUPT.finding(summary, name, 1, fix="Correct it, or add the release.")
-    return recording
+    described = {side: v for side, v in recording.releases.items() if v not in releases.retired}
+    return replace(recording, releases=described)
 
 
 def _merge_repeats(findings: list[Finding]) -> list[Finding]:

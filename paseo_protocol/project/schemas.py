@@ -91,7 +91,7 @@ class _StoredReleases(Releases):
 
     @cached_property
     def versions(self) -> list[Version]:  # type: ignore[override]
-        return [release.version for release in self.bundle.releases]
+        return [release.version for release in self.bundle.releases if not release.retired]
 
     @property
     def digests(self) -> Digests:

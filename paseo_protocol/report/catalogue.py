@@ -344,7 +344,7 @@ RELEASE_REMOVED = Rule(
     id=RuleId("release-removed"),
     severity=Severity.VIOLATION,
     purpose="A release is no longer in the table of releases.",
-    fix=Fix("Restore it under `x-releases`; to end support, raise `floor`."),
+    fix=Fix("Restore it under `x-releases`; to end support, run `paseo-compat retire`."),
 )
 WAIVER_EXPIRED = Rule(
     id=RuleId("waiver-expired"),

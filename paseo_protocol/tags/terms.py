@@ -84,7 +84,8 @@ _SIDES: dict[str, Side] = {
 _SIDE = f"(?:{'|'.join(_SIDES)})"
 _FLOOR = _pattern(
     # Any other word before "floor" makes it someone else's ("the Node floor"), which ours cannot settle.
-    r"(?:^|[,(] ?|\b(?:once|when|until|if|after|and|the|our|all|supported|compatibility|protocol)[ -])"
+    r"(?:^|[,(] ?|\b(?:once|when|until|if|after|at|with|as soon as|and|the|our|all"
+    r"|supported|compatibility|protocol)[ -])"
     rf"(?P<subject>(?:{_SIDE} )?(?:version )?floor|(?:oldest|minimum|min) (?:supported )?"
     rf"(?:{_SIDE}(?: version)?|version|release)|{_SIDE}s?(?= (?:is |are )?>=))"
     rf"(?: is| are| reaches| has reached)? ?(?:>= ?|at least )?{_VERSION}"

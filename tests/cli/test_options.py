@@ -46,7 +46,7 @@ def test_a_second_value_is_refused_or_warned_of(command, option, capsys):
         word
         for other in command.params
         if other.required and other is not option
-        for word in ([other.opts[0], "x"] if other.param_type_name == "option" else ["x"])
+        for word in ([other.opts[0], "x"] if other.param_type_name == "option" else ["1.0.0"])
     ]
 
     def complaint(*values):

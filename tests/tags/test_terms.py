@@ -70,6 +70,7 @@ def test_a_bad_date_is_never_guessed(written, fault):
 @pytest.mark.parametrize(
     ("text", "floors", "condition"),
     [
+        ("remove after 2027-01-24 at daemon floor >= v0.2.0.", [("daemon", "0.2.0")], None),
         ("drop when floor >= v0.1.80", [(None, "0.1.80")], None),
         ("delete once the oldest daemon is >= v0.1.70 (target: 2026-11-02)", [("daemon", "0.1.70")], None),
         ("remove once the client floor reaches 2.0.0-rc.1.", [("app", "2.0.0-rc.1")], None),

@@ -22,7 +22,7 @@ class Releases:
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
-        self.versions = [release.version for release in bundle.releases]
+        self.versions = [release.version for release in bundle.releases if not release.retired]
         self._views: dict[frozenset[Mark], Protocol] = {}
 
     @property
@@ -34,6 +34,11 @@ class Releases:
     def is_repeatable(self) -> bool:
         """False if work on the schemas may give another result next time, although nothing has changed."""
         return self.bundle.root.place.document.is_repeatable
+
+    @cached_property
+    def retired(self) -> set[Version]:
+        """The releases that the table still lists, but that have no view and are not among `versions`."""
+        return {release.version for release in self.bundle.releases if release.retired}
 
     @cached_property
     def history(self) -> History:
@@ -53,6 +58,8 @@ class Releases:
 
     def at(self, release: Version) -> Protocol:
         """Returns the view at a listed release, or at `next`. Raises `InputError` for any other version."""
+        if release in self.retired:
+            raise InputError(f"{release} is retired, so the schemas no longer describe it")
         if release != NEXT and release not in self.versions:
             raise InputError(f"the schemas know no release {release}{self._neighbours(release)}")
         return self.view(release)

@@ -31,11 +31,13 @@ class Release:
     date: date
     partial: bool
     """True if only some of the release's changes are known."""
+    retired: bool = False
+    """True if the schemas no longer describe the release. Annotations may still name it."""
 
     def to_json(self) -> dict[str, Json]:
         """Returns the row as it is written under `x-releases`."""
         row: dict[str, Json] = {"version": str(self.version), "date": self.date.isoformat()}
-        return row | {"partial": True} if self.partial else row
+        return row | {flag: True for flag in ("partial", "retired") if getattr(self, flag)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,13 +123,17 @@ def read_releases(holder: Fragment) -> tuple[Release, ...]:
     for index, row in enumerate(rows):
         place = holder.place.inside("x-releases", index)
         match row:
-            case {"version": str(version), "date": str(day), **rest} if rest.keys() <= {"partial"}:
+            case {"version": str(version), "date": str(day), **rest} if rest.keys() <= {"partial", "retired"}:
+                if rest.get("retired", True) is not True:
+                    raise place.inside("retired").error("must be true, or be left out")
                 try:
-                    release = Release(Version.parse(version), _iso_date(day), rest.get("partial") is True)
+                    release = Release(
+                        Version.parse(version), _iso_date(day), rest.get("partial") is True, "retired" in rest
+                    )
                 except ValueError as error:
                     raise place.error(str(error)) from None
             case _:
-                raise place.error("a release has a version, a date and at most `partial`")
+                raise place.error("a release has a version, a date and at most `partial` and `retired`")
         if releases.setdefault(release.version, release) is not release:
             raise place.error(f"release {release.version} is listed twice")
     return tuple(releases[version] for version in sorted(releases))

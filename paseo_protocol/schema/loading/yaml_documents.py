@@ -46,6 +46,8 @@ class Node:
     is_flow: bool = False
     members: dict[str | int, tuple[int, Node]] = field(default_factory=dict)
     """The line and the value of each key or item."""
+    spans: dict[str | int, tuple[int, int]] = field(default_factory=dict)
+    """The offsets around each item, or each key with its value. A merged key has none."""
     size: int = 1
     height: int = 0
 
@@ -162,7 +164,9 @@ class _Composer:
         merged: list[Node] = []
         while not isinstance(event := next(self.stream), events.CollectionEndEvent):
             line, member = event.start_mark.line + 1, self.node(event, depth)
+            start = event.start_mark.index
             if node.is_list:
+                node.spans[len(node.members)] = (start, max(member.end, event.end_mark.index))
                 node.members[len(node.members)] = (line, member)
             else:
                 key, key_event, event = member, event, next(self.stream)
@@ -175,6 +179,7 @@ class _Composer:
                     merged += self.mappings_to_merge(member, key_event)
                 else:
                     node.members[key.text] = (line, member)
+                    node.spans[key.text] = (start, max(member.end, event.end_mark.index))
             node.end = max(member.end, event.end_mark.index)
             node.size += member.size
             node.height = max(node.height, member.height + 1)
