@@ -5,7 +5,7 @@ outgoing message leaves through `Socket.transmit`. Sockets and agents point back
 lower modules import those classes for type annotations only. See docs/standin.md.
 """
 
-from paseo_protocol.standin.agents import Agent, Turn
+from paseo_protocol.standin.agents import Agent
 from paseo_protocol.standin.daemon import StandIn
 from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.relay import Relay
@@ -13,6 +13,7 @@ from paseo_protocol.standin.release_behaviour import downgrade
 from paseo_protocol.standin.scripts import default_script
 from paseo_protocol.standin.sockets import Socket
 from paseo_protocol.standin.subscriptions import Subscription
+from paseo_protocol.standin.turn import Turn
 
 __all__ = [
     "Agent",

@@ -15,6 +15,7 @@ from websockets.typing import Subprotocol
 from paseo_protocol import messages as m
 from paseo_protocol.base import JsonObject
 from paseo_protocol.hosting.listener import asks_for_socket, is_local_or_literal
+from paseo_protocol.standin.downloads import answer_download
 from paseo_protocol.standin.sockets import Session, Socket
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ async def answer_http(daemon: StandIn, connection: ServerConnection, request: Re
         return connection.respond(HTTPStatus.FORBIDDEN, "Host not allowed\n")
     if not asks_for_socket(request):
         connection.close_timeout = None  # It would cut off the end of a file that is read slowly.
+        if download := answer_download(daemon, request):
+            return download
         page = await daemon.web_ui.respond(request, connection.remote_address) if daemon.web_ui else None
         return page or connection.respond(HTTPStatus.NOT_FOUND, "Not found\n")
     if request.path.partition("?")[0] != "/ws":

@@ -1,4 +1,4 @@
-"""The stand-in's agents and their turns. A script takes the place of the model provider."""
+"""The stand-in's agents, and the life of their turns. A script takes the place of the model provider."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from paseo_protocol.standin import delivery, providers
 from paseo_protocol.standin.directory import agent_changed
 from paseo_protocol.standin.permissions import Permissions
 from paseo_protocol.standin.runner import now, on_daemon_loop
+from paseo_protocol.standin.turn import Turn
 from paseo_protocol.timeline import RowStore
 from paseo_protocol.timeline.store import StoredRow
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from paseo_protocol.standin.daemon import StandIn
     from paseo_protocol.standin.sockets import Socket
 
-Script: TypeAlias = Callable[["Turn"], Awaitable[object]]
+Script: TypeAlias = Callable[[Turn], Awaitable[object]]
 
 _CAPABILITIES = m.AgentCapabilities(
     supports_streaming=True,
@@ -37,43 +38,6 @@ _UNKNOWN_WHILE_STORED: dict[str, Any] = {
     "last_error": None,
     "last_usage": None,
 }
-
-
-class Turn:
-    """One turn of an agent, as given to its script. Once the turn has ended, what it emits is ignored."""
-
-    def __init__(self, agent: Agent, prompt: str, message_id: str | None) -> None:
-        self.agent = agent
-        self.runner = agent.runner
-        self.id = next(agent.turn_ids)
-        self.prompt = prompt
-        self.message_id = message_id
-        self.prompt_is_stored = False
-        """Whether the daemon wrote the `user_message` row. If not, a real provider echoes the prompt."""
-        self.steering: asyncio.Queue[str] = asyncio.Queue()
-        """Prompts that were sent into this turn."""
-
-    @on_daemon_loop
-    def emit(self, item: m.TimelineItem) -> None:
-        """Adds an item to the agent's timeline, and streams it to clients."""
-        if self.agent.turn is self:
-            self.agent.emit(item)
-
-    def say(self, text: str) -> None:
-        """Emits a chunk of assistant text."""
-        self.emit(m.AssistantMessageItem(text=text))
-
-    async def ask_permission(self, name: str, **fields: Any) -> m.PermissionDecision:
-        """Asks for a permission and waits for a client's decision. `fields` go to the `PermissionRequest`."""
-        if self.agent.turn is not self:
-            return m.DenyDecision(message="Interrupted")
-        provider = self.agent.provider
-        usual: dict[str, Any] = {
-            "id": providers.permission_id(provider),
-            "provider": provider,
-            "kind": "tool",
-        }
-        return await self.agent.ask(m.PermissionRequest(name=name, **(usual | fields)))
 
 
 class Agent:
@@ -100,6 +64,8 @@ class Agent:
         self.snapshot = m.AgentSnapshot(**(usual | fields))
         self.id, self.provider = self.snapshot.id, self.snapshot.provider
         self.store = RowStore(self.id, self.provider, str(uuid4()))
+        self.creation: m.CreateAgentRequest | m.AgentCreateRequest | m.InitialAgent | None = None
+        """The request that created it, with its system prompt, MCP servers and environment."""
         self.turn: Turn | None = None
         self.turn_ids = providers.turn_ids(self.provider)
         self.is_loaded = True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import socket
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -19,19 +19,28 @@ from paseo_protocol.hosting.listener import Listener
 from paseo_protocol.hosting.webui import WebUi
 from paseo_protocol.standin import admission, delivery
 from paseo_protocol.standin.agents import Agent, Script
-from paseo_protocol.standin.directory import Journal, agent_changed, workspace_at
+from paseo_protocol.standin.directory import Journal, agent_changed
+from paseo_protocol.standin.disk import Disk, absolute
 from paseo_protocol.standin.dispatch import Handler, Reply, serve_socket
 from paseo_protocol.standin.endpoint import Endpoint
 from paseo_protocol.standin.faults import Fault, Match
-from paseo_protocol.standin.handlers import BUILT_IN
+from paseo_protocol.standin.git import Git
+from paseo_protocol.standin.handlers import BUILT_IN, take_binary_frame
+from paseo_protocol.standin.handlers.daemon import default_settings
+from paseo_protocol.standin.handlers.imports import ProviderSession
 from paseo_protocol.standin.handlers.providers import default_providers, push_providers
 from paseo_protocol.standin.providers import History
 from paseo_protocol.standin.relay import Relay
 from paseo_protocol.standin.release_behaviour import behaviour_of
-from paseo_protocol.standin.runner import Runner, on_daemon_loop
+from paseo_protocol.standin.runner import Runner, now, on_daemon_loop
+from paseo_protocol.standin.schedules import Schedules
 from paseo_protocol.standin.scripts import default_script
 from paseo_protocol.standin.sockets import Session, Socket
 from paseo_protocol.standin.subscriptions import Kind, Subscription
+from paseo_protocol.standin.terminals import Terminal
+from paseo_protocol.standin.titles import title_from
+from paseo_protocol.standin.watching import checkout_changed, path_changed
+from paseo_protocol.standin.workspaces import workspace_at
 from paseo_protocol.wire import BinaryFrame
 
 RequestT = TypeVar("RequestT", bound=Model)
@@ -74,7 +83,19 @@ class StandIn:
         self.agents: dict[str, Agent] = {}
         self.workspaces: dict[str, m.WorkspaceDescriptor] = {}
         self.workspaces_archived_at: dict[str, str] = {}
+        self.agent_activity: dict[str, tuple[str, str]] = {}
+        """Maps each agent that is not at rest to its workspace, and to the status that it gives that."""
+        self.projects: dict[str, m.ProjectDescriptor] = {}
+        self.disk = Disk(partial(path_changed, self))
+        self.git = Git(self.disk, partial(checkout_changed, self, has_new_commit=True))
+        self.download_tokens: dict[str, str] = {}
+        self.terminals: dict[str, Terminal] = {}
+        self.schedules = Schedules(self)
+        self.settings = default_settings()
+        self.started_at = now()
         self.providers = default_providers()
+        self.providers_changed = asyncio.Event()
+        self.provider_sessions: dict[tuple[str, str], ProviderSession] = {}
         self.sockets: list[Socket] = []
         """The open sockets whose hello was accepted. The list is replaced, so it is safe to iterate."""
         self.history = history
@@ -84,7 +105,7 @@ class StandIn:
         """The push notifications that a real daemon would have sent."""
         self.runner = Runner()
         self.handlers: dict[type, Handler] = dict(BUILT_IN)
-        self.binary_handler: Handler = lambda frame, socket: None
+        self.binary_handler: Handler = take_binary_frame
         self.faults: list[Fault] = []
         self.sessions: dict[str, Session] = {}
         self.receipts: dict[tuple[str, str], tuple[object, str]] = {}
@@ -127,7 +148,71 @@ class StandIn:
     def set_providers(self, providers: list[m.ProviderSnapshotEntry]) -> None:
         """Replaces the catalog of providers, and pushes it to the clients that follow it."""
         self.providers = providers
+        self.providers_changed.set()
+        self.providers_changed.clear()
         push_providers(self)
+
+    @on_daemon_loop
+    def load_providers(self, seconds: float) -> None:
+        """Makes every provider `loading` for this long, as they are when a daemon has just started."""
+        if not self.runner.is_running:
+            raise RuntimeError("Only a stand-in that is serving can load its providers")
+        loaded, unknown = self.providers, {"status": "loading", "models": None, "modes": None}
+        self.set_providers(loading := [entry.model_copy(update=unknown) for entry in loaded])
+
+        def finish(_: object) -> None:
+            if self.providers is loading:
+                self.set_providers(loaded)
+
+        self.runner.spawn(asyncio.sleep(seconds)).add_done_callback(finish)
+
+    @on_daemon_loop
+    def add_provider_session(
+        self, prompt: str, answer: str, provider: str = "claude", cwd: str = "/work"
+    ) -> str:
+        """Adds a session that a provider ran outside Paseo, for clients to import. Returns its id."""
+        entry = m.RecentProviderSession(
+            provider_id=provider,
+            provider_label=provider.title(),
+            provider_handle_id=(id := str(uuid4())),
+            cwd=cwd,
+            title=title_from(prompt),
+            first_prompt_preview=prompt,
+            last_prompt_preview=prompt,
+            last_activity_at=now(),
+        )
+        history: list[m.TimelineItem] = [m.UserMessageItem(text=prompt), m.AssistantMessageItem(text=answer)]
+        self.provider_sessions[provider, id] = ProviderSession(entry, history)
+        return id
+
+    @on_daemon_loop
+    def add_folder(
+        self,
+        path: str,
+        files: Mapping[str, str | bytes] | None = None,
+        *,
+        git: bool = True,
+        branches: Iterable[str] = (),
+    ) -> None:
+        """Makes a folder in memory with these files, by relative path.
+
+        With `git`, it is a repository in which they are committed on `main`, and on each of the `branches`.
+        """
+        self.disk.declare(root := absolute(path), files or {})
+        if git:
+            self.git.init(root, self.disk.tree(root), branches)
+
+    @on_daemon_loop
+    def write_file(self, path: str, content: str | bytes | None) -> None:
+        """Writes a file in memory, or deletes it if `content` is None, and tells whoever watches it."""
+        self.disk.write(absolute(path), content)
+
+    @on_daemon_loop
+    def read_file(self, path: str) -> bytes:
+        """Returns the content of a file in memory, such as an upload. Raises `FileNotFoundError`."""
+        if (file := self.disk.files.get(absolute(path))) is None:
+            raise FileNotFoundError(f"The stand-in has no file {path}")
+        return file.content
 
     def handle(self, request: type[RequestT], handler: Callable[[RequestT, Socket], Reply]) -> None:
         """Adds or replaces the handler for one type of request.
@@ -137,7 +222,7 @@ class StandIn:
         self.handlers[request] = handler
 
     def on_binary(self, handler: Callable[[BinaryFrame, Socket], Reply]) -> None:
-        """Sets the function that receives binary frames. Until one is set, they are ignored."""
+        """Sets the function that receives binary frames. It replaces terminal input and uploads."""
         self.binary_handler = handler
 
     @on_daemon_loop
@@ -198,6 +283,8 @@ class StandIn:
         self.restarts += 1
         self.runner.cancel_others()
         self.sockets, self.sessions = [], {}
+        self.terminals, self.download_tokens, self.started_at = {}, {}, now()
+        self.schedules.recover()
         for agent in self.agents.values():
             agent.unload(history)
         self.agent_journal, self.workspace_journal = Journal(self.agents), Journal(self.workspaces)

@@ -6,7 +6,6 @@ import base64
 import json
 from collections.abc import Callable, Collection, Sequence
 from functools import cmp_to_key
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
@@ -14,6 +13,8 @@ from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT, Model
 from paseo_protocol.standin.downgrades import sees_provider
 from paseo_protocol.standin.errors import RequestError
+from paseo_protocol.standin.placement import placement_of
+from paseo_protocol.standin.runner import now
 from paseo_protocol.standin.subscriptions import Subscription
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _PAGE_LIMIT = 200
+WORKSPACE_STATUSES = ("needs_input", "failed", "running", "attention", "done")
+"""The most urgent comes first."""
 
 
 class Journal:
@@ -97,23 +100,17 @@ def page_of(
     return ordered[:limit], m.PageInfo(next_cursor=following, prev_cursor=cursor, has_more=bool(following))
 
 
-def placement(cwd: str) -> m.ProjectPlacement:
-    """Describes the project at a path. Every project of the stand-in is a plain directory."""
-    checkout = m.NonGitProjectCheckout(cwd=cwd, current_branch=None, remote_url=None, main_repo_root=None)
-    return m.ProjectPlacement(project_key=cwd, project_name=PurePosixPath(cwd).name or cwd, checkout=checkout)
-
-
 def lists_agent(request: m.FetchAgentsRequest, agent: m.AgentSnapshot, socket: Socket) -> bool:
     """True if the agent passes the request's filter, and the client may see its provider."""
-    return sees_provider(socket, agent.provider) and _passes_filter(request, agent)
+    return sees_provider(socket, agent.provider) and _passes_filter(socket.daemon, request, agent)
 
 
-def _passes_filter(request: m.FetchAgentsRequest, agent: m.AgentSnapshot) -> bool:
+def _passes_filter(daemon: StandIn, request: m.FetchAgentsRequest, agent: m.AgentSnapshot) -> bool:
     wanted = request.filter or m.AgentFilter()
     return (
         (not agent.archived_at or bool(wanted.include_archived and request.scope != "active"))
         and (wanted.labels or {}).items() <= (agent.labels or {}).items()
-        and (not wanted.project_keys or agent.cwd in wanted.project_keys)
+        and (not wanted.project_keys or placement_of(daemon, agent).project_key in wanted.project_keys)
         and (not wanted.statuses or agent.status in wanted.statuses)
         and wanted.requires_attention in (None, bool(agent.requires_attention))
         and (
@@ -141,16 +138,48 @@ def agent_changed(daemon: StandIn, id: str) -> None:
     for held in daemon.subscriptions("agents"):
         stamp = daemon.agent_journal.stamp(held)
         if agent and lists_agent(held.request, agent, held.sockets[0]):
-            upsert = m.AgentUpsert(agent=agent, project=placement(agent.cwd), **stamp)
+            upsert = m.AgentUpsert(agent=agent, project=placement_of(daemon, agent), **stamp)
             _enter(held, id, m.AgentUpdate(payload=upsert))
-        elif not (agent and _passes_filter(held.request, agent)):
+        elif not (agent and _passes_filter(daemon, held.request, agent)):
             # A daemon does not remember whom it listed, so each change outside the filter is a removal.
             held.members.discard(id)
             held.publish(m.AgentUpdate(payload=m.AgentRemoval(agent_id=id, **stamp)))
+    _note_activity(daemon, id, agent)
 
 
-def workspace_changed(daemon: StandIn, id: str) -> None:
-    """Records that a workspace was added, changed or removed, and notifies subscribers."""
+def _activity_of(agent: m.AgentSnapshot) -> str:
+    """Returns the status that an agent gives its workspace."""
+    if agent.archived_at:
+        return "done"
+    if agent.pending_permissions:
+        return "needs_input"
+    if agent.status in ("error", "running"):
+        return "failed" if agent.status == "error" else "running"
+    return "attention" if agent.requires_attention else "done"
+
+
+def _note_activity(daemon: StandIn, id: str, agent: m.AgentSnapshot | None) -> None:
+    """Gives an agent's workspace the most urgent status that any of its agents has."""
+    before = daemon.agent_activity.pop(id, None)
+    if agent and agent.workspace_id and (activity := _activity_of(agent)) != "done":
+        daemon.agent_activity[id] = agent.workspace_id, activity
+    after = daemon.agent_activity.get(id)
+    if before == after or not (changed := after or before) or changed[0] not in daemon.workspaces:
+        return
+    workspace = daemon.workspaces[changed[0]]
+    statuses = (status for place, status in daemon.agent_activity.values() if place == workspace.id)
+    if (status := min(statuses, key=WORKSPACE_STATUSES.index, default="done")) != workspace.status:
+        daemon.workspaces[workspace.id] = workspace.model_copy(
+            update={"status": status, "status_entered_at": now()}
+        )
+        workspace_changed(daemon, workspace.id)
+
+
+def workspace_changed(daemon: StandIn, id: str, **removal: Any) -> None:
+    """Records that a workspace was added, changed or removed, and notifies subscribers.
+
+    `removal` holds further fields for the notice that it was removed.
+    """
     daemon.workspace_journal.note(id)
     workspace = daemon.workspaces.get(id)
     for held in daemon.subscriptions("workspaces"):
@@ -158,7 +187,7 @@ def workspace_changed(daemon: StandIn, id: str) -> None:
         if workspace and lists_workspace(held.request, workspace):
             _enter(held, id, m.WorkspaceUpdate(payload=m.WorkspaceUpsert(workspace=workspace, **stamp)))
         else:
-            _leave(held, id, m.WorkspaceUpdate(payload=m.WorkspaceRemoval(id=id, **stamp)))
+            _leave(held, id, m.WorkspaceUpdate(payload=m.WorkspaceRemoval(id=id, **removal, **stamp)))
 
 
 def _enter(subscription: Subscription, id: str, update: Model) -> None:
@@ -170,34 +199,3 @@ def _leave(subscription: Subscription, id: str, update: Model) -> None:
     if id in subscription.members:
         subscription.members.remove(id)
         subscription.publish(update)
-
-
-def add_workspace(
-    daemon: StandIn, path: str, title: str | None = None, id: str | None = None
-) -> m.WorkspaceDescriptor:
-    """Adds a workspace for a directory, and notifies subscribers."""
-    project = placement(path)
-    id = id or f"wks_{uuid4().hex[:16]}"
-    daemon.workspaces[id] = m.WorkspaceDescriptor(
-        id=id,
-        project_id=project.project_key,
-        project_display_name=project.project_name,
-        project_root_path=path,
-        workspace_directory=path,
-        project_kind="non_git",
-        workspace_kind="directory",
-        name=title or project.project_name,
-        title=title,
-        status="done",
-        activity_at=None,
-        scripts=[],
-        project=project,
-    )
-    workspace_changed(daemon, id)
-    return daemon.workspaces[id]
-
-
-def workspace_at(daemon: StandIn, path: str) -> m.WorkspaceDescriptor:
-    """Returns the workspace of a directory, adding one if there is none."""
-    found = (workspace for workspace in daemon.workspaces.values() if workspace.workspace_directory == path)
-    return next(found, None) or add_workspace(daemon, path)

@@ -13,9 +13,14 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
+def timestamp(time: datetime) -> str:
+    """Returns a time as a daemon writes it: ISO 8601 in UTC, with milliseconds."""
+    return time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def now() -> str:
-    """Returns the current time as a daemon writes it: ISO 8601 in UTC, with milliseconds."""
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    """Returns the current time as a daemon writes it."""
+    return timestamp(datetime.now(UTC))
 
 
 class Runner:

@@ -8,9 +8,10 @@ from typing import Any
 from uuid import uuid4
 
 from paseo_protocol import messages as m
-from paseo_protocol.standin.agents import Turn
+from paseo_protocol.standin.turn import Turn
 
 _SLEEP = re.compile(r"\bsleep (\d+(?:\.\d+)?)")
+_WRITE = re.compile(r"\bwrite ([\w/-]+\.\w+)", re.IGNORECASE)
 _QUESTIONS = re.compile(r"emit\s+(a\s+)?synthetic\s+question")
 _PLAN = re.compile(r"emit\s+(a\s+)?synthetic\s+plan\s+approval")
 
@@ -18,9 +19,10 @@ _PLAN = re.compile(r"emit\s+(a\s+)?synthetic\s+plan\s+approval")
 async def default_script(turn: Turn) -> None:
     """Streams `You said: PROMPT` in chunks.
 
-    Before that, a prompt that contains `permission` asks for one and runs a tool call, `sleep N` waits N
-    seconds, and `fail` fails the turn. `emit synthetic questions` and `emit a synthetic plan approval` make
-    those requests, as they do with the `mock` provider of a real daemon.
+    Before that, a prompt that contains `permission` asks for one and runs a tool call, `write NAME.EXT`
+    writes the prompt to that file, `sleep N` waits N seconds, and `fail` fails the turn. `emit synthetic
+    questions` and `emit a synthetic plan approval` make those requests, as they do with the `mock` provider
+    of a real daemon.
     """
     if not turn.prompt_is_stored:
         echo = m.UserMessageItem(text=turn.prompt, message_id=str(uuid4()), client_message_id=turn.message_id)
@@ -29,9 +31,11 @@ async def default_script(turn: Turn) -> None:
     if _QUESTIONS.search(words):
         await _ask_questions(turn)
     if _PLAN.search(words):
-        await _propose_a_plan(turn)
+        await turn.propose_plan("1. Read the prompt.\n2. Say it back.")
     if "permission" in words:
         await _use_a_tool(turn)
+    for path in _WRITE.findall(turn.prompt):
+        turn.write_file(path, f"{turn.prompt}\n")
     if sleep := _SLEEP.search(words):
         await asyncio.sleep(float(sleep[1]))
     if "fail" in words:
@@ -61,29 +65,6 @@ async def _ask_questions(turn: Turn) -> None:
         for header, labels in choices.items()
     ]
     await turn.ask_permission("Questions", kind="question", title="Questions", input={"questions": questions})
-
-
-async def _propose_a_plan(turn: Turn) -> None:
-    actions = [
-        {
-            "id": "implement",
-            "label": "Implement",
-            "behavior": "allow",
-            "variant": "primary",
-            "intent": "implement",
-        },
-        {
-            "id": "dismiss",
-            "label": "Dismiss",
-            "behavior": "deny",
-            "variant": "secondary",
-            "intent": "dismiss",
-        },
-    ]
-    plan = "1. Read the prompt.\n2. Say it back."
-    await turn.ask_permission(
-        "PlanApproval", kind="plan", title="Plan", input={"plan": plan}, actions=actions
-    )
 
 
 async def _use_a_tool(turn: Turn) -> None:

@@ -11,7 +11,7 @@ from uuid import uuid4
 from websockets.asyncio.server import ServerConnection, broadcast
 
 from paseo_protocol.base import Model
-from paseo_protocol.messages import ClientHeartbeat, EnvelopePong, Hello, HelloRejected
+from paseo_protocol.messages import ClientHeartbeat, EnvelopePong, FileUploadRequest, Hello, HelloRejected
 from paseo_protocol.messages.tables import DAEMON_MESSAGES
 from paseo_protocol.schema.values import Json
 from paseo_protocol.standin.downgrades import restructure
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from paseo_protocol.standin.daemon import StandIn
 
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_LITTLE_QUEUED = 2**20
 
 
 @dataclass(eq=False)
@@ -57,6 +58,9 @@ class Socket:
         self.heartbeat: ClientHeartbeat | None = None
         self.session = Session()
         self.slots: Slots = {}
+        self.next_terminal_slot = 0
+        self.uploads: dict[str, tuple[FileUploadRequest, bytearray]] = {}
+        """Maps the id of each unfinished upload to its request, and to the bytes that have come."""
 
     @property
     def owned(self) -> bool:
@@ -141,6 +145,12 @@ class Socket:
             for text in texts * (fault.copies if fault else 1):
                 self._write(text)
         return bool(texts)
+
+    async def drained(self) -> None:
+        """Waits until little is queued for the client, so that a large transfer stays under the limit."""
+        transport = self.connection.transport
+        while not transport.is_closing() and transport.get_write_buffer_size() > _LITTLE_QUEUED:
+            await asyncio.sleep(0.001)
 
     async def _write_later(self, delay: float, texts: list[str]) -> None:
         await asyncio.sleep(delay)

@@ -21,7 +21,7 @@ from paseo_protocol.standin import StandIn
 SCENARIOS = ("handshake", "errors", "password", "reconnect", "selective-timeline", "timeline")
 GOLDEN = Path(__file__).parents[2] / "compat" / "golden"
 RECORDINGS = sorted(file for file in GOLDEN.glob("*/*.jsonl") if file.name.split(".")[0] in SCENARIOS)
-NEVER_SENT = {"providers_snapshot_update", "project.update", "checkout_status_update", "thread_started"}
+NOT_COMPARED = {"providers_snapshot_update", "project.update", "checkout_status_update", "thread_started"}
 CREDENTIALS = {
     2: {"subprotocols": ["paseo.bearer.wrong"]},
     3: {"additional_headers": {"Authorization": "Bearer right"}},
@@ -121,7 +121,7 @@ class Player:
             self.answered[number].append(f"close {closing.value.rcvd.code} {closing.value.rcvd.reason}")
             return
         recorded = message_of(event["text"])
-        if kind_of(recorded) in NEVER_SENT:
+        if kind_of(recorded) in NOT_COMPARED:
             return
         self.expected[number].append(kind_of(recorded))
         if "status:agent_refreshed" not in self.answered[number] or self.expected[number][-1] not in (
@@ -132,7 +132,8 @@ class Player:
             self.names.update((theirs, ours) for theirs, ours in pairs if theirs and ours)
 
     def receive(self, number):
-        message = message_of(self.sockets[number].recv(5))
+        while kind_of(message := message_of(self.sockets[number].recv(5))) in NOT_COMPARED:
+            pass
         self.answered[number].append(kind_of(message))
         return message
 

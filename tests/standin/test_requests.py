@@ -77,8 +77,8 @@ def test_one_agent_for_one_idempotency_key(paseo_daemon, join, request_type):
 
 
 def test_a_request_with_no_handler_says_so(join):
-    reply = join().ask("list_terminals_request")
-    assert (reply["code"], "list_terminals_request" in reply["error"]) == ("no_handler", True)
+    reply = join().ask("diagnostics.request")
+    assert (reply["code"], "diagnostics.request" in reply["error"]) == ("no_handler", True)
 
 
 def test_an_agent_of_a_later_provider_is_hidden_from_old_apps(paseo_daemon, join):

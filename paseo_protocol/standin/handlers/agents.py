@@ -12,11 +12,11 @@ from paseo_protocol.standin.directory import (
     agent_changed,
     lists_agent,
     page_of,
-    placement,
 )
 from paseo_protocol.standin.dispatch import Handler
 from paseo_protocol.standin.downgrades import sees_provider
 from paseo_protocol.standin.errors import DaemonError, RequestError
+from paseo_protocol.standin.placement import placement_of
 from paseo_protocol.standin.sockets import Socket
 from paseo_protocol.standin.titles import trim
 
@@ -52,12 +52,16 @@ def _sort_values(agent: m.AgentSnapshot) -> dict[str, Any]:
     }
 
 
+def _order(sort: list[m.AgentSort] | None) -> list[tuple[str, str]]:
+    return [(by.key, by.direction) for by in sort or ()] or [("updated_at", "desc")]
+
+
 def list_agents(request: m.FetchAgentsRequest, socket: Socket) -> Model:
     journal = socket.daemon.agent_journal
     snapshots = (agent.snapshot for agent in socket.daemon.agents.values())
     listed = {agent.id: agent for agent in snapshots if lists_agent(request, agent, socket)}
     wanted, sync = journal.since(request.sync, listed) if request.sync else (set(listed), None)
-    sort = [(by.key, by.direction) for by in request.sort or ()] or [("updated_at", "desc")]
+    sort = _order(request.sort)
     page, info = page_of(
         [listed[id] for id in wanted], _sort_values, sort, request.page, whole=bool(sync), name="fetch_agents"
     )
@@ -66,7 +70,9 @@ def list_agents(request: m.FetchAgentsRequest, socket: Socket) -> Model:
         subscription.members.update(listed)
     entries = [
         m.AgentDirectoryEntry(
-            agent=agent, project=placement(agent.cwd), sync_seq=journal.changed_at[agent.id] if sync else None
+            agent=agent,
+            project=placement_of(socket.daemon, agent),
+            sync_seq=journal.changed_at[agent.id] if sync else None,
         )
         for agent in page
     ]
@@ -80,13 +86,34 @@ def list_agents(request: m.FetchAgentsRequest, socket: Socket) -> Model:
     return m.FetchAgentsResponse(payload=payload)
 
 
+def list_history(request: m.FetchAgentHistoryRequest, socket: Socket) -> Model:
+    """Lists agents as `list_agents` does, with the archived ones unless the filter leaves them out."""
+    wanted = request.filter or m.AgentFilter()
+    wanted = wanted.model_copy(update={"include_archived": wanted.include_archived is not False})
+    listing, search = m.FetchAgentsRequest(filter=wanted), trim(request.search or "").lower()
+    snapshots = (agent.snapshot for agent in socket.daemon.agents.values())
+    listed = [
+        each
+        for each in snapshots
+        if lists_agent(listing, each, socket) and search in (each.title or "").lower()
+    ]
+    page, info = page_of(
+        listed, _sort_values, _order(request.sort), request.page, whole=False, name="fetch_agents"
+    )
+    entries = [m.AgentDirectoryEntry(agent=each, project=placement_of(socket.daemon, each)) for each in page]
+    payload = m.FetchAgentHistoryResponsePayload(
+        request_id=request.request_id, entries=entries, page_info=info
+    )
+    return m.FetchAgentHistoryResponse(payload=payload)
+
+
 def fetch_agent(request: m.FetchAgentRequest, socket: Socket) -> Model:
     outcome: dict[str, Any]
     try:
         agent = find_agent(socket, request.agent_id).snapshot
         if not sees_provider(socket, agent.provider):
             raise RequestError(f"Agent not found: {request.agent_id}")
-        outcome = {"agent": agent, "project": placement(agent.cwd), "error": None}
+        outcome = {"agent": agent, "project": placement_of(socket.daemon, agent), "error": None}
     except RequestError as error:
         outcome = {"agent": None, "project": None, "error": str(error)}
     return m.FetchAgentResponse(payload=m.FetchAgentResponsePayload(request_id=request.request_id, **outcome))
@@ -142,6 +169,7 @@ def delete(request: m.DeleteAgentRequest, socket: Socket) -> Model:
 
 HANDLERS: dict[type, Handler] = {
     m.FetchAgentsRequest: list_agents,
+    m.FetchAgentHistoryRequest: list_history,
     m.FetchAgentRequest: fetch_agent,
     m.UpdateAgentRequest: update_agent,
     m.ClearAgentAttention: clear_attention,

@@ -4,25 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 
 from paseo_protocol import messages as m
 from paseo_protocol.base import Model
-from paseo_protocol.standin.directory import (
-    add_workspace,
-)
 from paseo_protocol.standin.dispatch import Handler, log_error
 from paseo_protocol.standin.errors import RequestError
+from paseo_protocol.standin.launching import start_agent
 from paseo_protocol.standin.sockets import Socket
-from paseo_protocol.standin.titles import title_from
+from paseo_protocol.standin.titles import title_from, trim
+from paseo_protocol.standin.workspaces import add_workspace, require_directory
+from paseo_protocol.standin.worktrees import make_worktree
 
 if TYPE_CHECKING:
     from paseo_protocol.standin.daemon import StandIn
 
 _Creation = m.CreateAgentRequest | m.AgentCreateRequest | m.WorkspaceCreateRequest
-_AgentRequest = m.CreateAgentRequest | m.AgentCreateRequest | m.InitialAgent
 _RECEIPTS = {"agent": "agentRequestReceipts", "workspace": "workspaceRequestReceipts"}
-_PARENT_LABEL = "paseo.parent-agent-id"
 
 
 def _once(socket: Socket, kind: m.CreationKind, request: _Creation, make: Callable[[], str]) -> str:
@@ -40,55 +37,8 @@ def _once(socket: Socket, kind: m.CreationKind, request: _Creation, make: Callab
     return receipts[key][1]
 
 
-def _place(daemon: StandIn, request: _AgentRequest, workspace_id: str | None) -> dict[str, Any]:
-    """Chooses a new agent's workspace, directory and labels.
-
-    From 0.2.0, the directory of the named workspace, or else of the calling agent, replaces the `cwd`.
-    """
-    cwd, labels = request.config.cwd, request.labels or {}
-    caller = daemon.agents.get(request.caller_agent_id or "")
-    if request.caller_agent_id and not (caller and caller.is_loaded):
-        raise RequestError(f"Caller agent {request.caller_agent_id} not found")
-    if caller:
-        labels = labels | {_PARENT_LABEL: caller.id}
-    if workspace_id and daemon.behaviour.since("0.2.0"):
-        if workspace_id not in daemon.workspaces:
-            raise RequestError(f"Workspace {workspace_id} not found")
-        cwd = daemon.workspaces[workspace_id].workspace_directory or cwd
-    elif caller:
-        workspace_id, cwd = caller.snapshot.workspace_id, caller.snapshot.cwd
-    elif not workspace_id and daemon.behaviour.since("0.1.97"):
-        workspace_id = add_workspace(daemon, cwd, title_from(request.initial_prompt)).id
-    return {"workspace_id": workspace_id, "cwd": cwd, "labels": labels}
-
-
-def _start_agent(socket: Socket, request: _AgentRequest, workspace_id: str | None) -> str:
-    daemon, config = socket.daemon, request.config
-    provider = next((entry for entry in daemon.providers if entry.provider == config.provider), None)
-    if provider is None:
-        raise RequestError(f"Provider {config.provider} is not configured")
-    id = (None if isinstance(request, m.CreateAgentRequest) else request.agent_id) or str(uuid4())
-    if id in daemon.agents:
-        raise RequestError(f"Agent already exists: {id}")
-    agent = daemon.add_agent(
-        config.provider,
-        title=config.title or title_from(request.initial_prompt),
-        id=id,
-        status="initializing",
-        **_place(daemon, request, workspace_id),
-        model=config.model or next((model.id for model in provider.models or () if model.is_default), None),
-        thinking_option_id=config.thinking_option_id,
-        current_mode_id=config.mode_id or provider.default_mode_id or None,
-        available_modes=provider.modes or [],
-    )
-    agent.update(status="idle")
-    if request.initial_prompt:
-        agent.prompt(request.initial_prompt, request.client_message_id)
-    return id
-
-
 def _agent_for(request: m.CreateAgentRequest | m.AgentCreateRequest, socket: Socket) -> m.AgentSnapshot:
-    id = _once(socket, "agent", request, lambda: _start_agent(socket, request, request.workspace_id))
+    id = _once(socket, "agent", request, lambda: start_agent(socket.daemon, request, request.workspace_id).id)
     if id not in socket.daemon.agents:
         raise RequestError(f"The agent made with this idempotency key was deleted: {id}")
     return socket.daemon.agents[id].snapshot
@@ -119,15 +69,29 @@ def create_agent_with_lifecycle(request: m.AgentCreateRequest, socket: Socket) -
     return m.AgentCreateResponse(payload=payload)
 
 
+def _directory_for(daemon: StandIn, source: m.WorkspaceSource) -> str:
+    """Returns the directory of a new workspace, and makes it first if it is to be a worktree."""
+    assert isinstance(source, m.DirectoryWorkspaceSource | m.WorktreeWorkspaceSource)
+    project = daemon.projects.get(source.project_id or "")
+    if source.project_id and not project and daemon.behaviour.since("0.2.0"):
+        raise RequestError(f"Unknown project: {source.project_id}", "unknown_project")
+    if isinstance(source, m.DirectoryWorkspaceSource):
+        require_directory(daemon, source.path)
+        return source.path
+    if not (cwd := source.cwd or (project.project_root_path if project else None)):
+        raise RequestError("cwd or projectId is required for a worktree-backed workspace", "source_required")
+    return make_worktree(daemon, cwd, source)
+
+
 def create_workspace(request: m.WorkspaceCreateRequest, socket: Socket) -> Model:
     daemon = socket.daemon
 
     def make() -> str:
-        if not isinstance(request.source, m.DirectoryWorkspaceSource):
-            raise RequestError("The stand-in daemon makes no worktrees")
-        id = add_workspace(daemon, request.source.path, request.title, request.workspace_id).id
+        prompt = request.first_agent_context.prompt if request.first_agent_context else None
+        title = trim(request.title or "") or title_from(prompt)
+        id = add_workspace(daemon, _directory_for(daemon, request.source), title, request.workspace_id).id
         if request.agent:
-            _start_agent(socket, request.agent, id)
+            start_agent(daemon, request.agent, id)
         return id
 
     outcome: dict[str, Any]
@@ -143,7 +107,8 @@ def create_workspace(request: m.WorkspaceCreateRequest, socket: Socket) -> Model
             "error": None,
         }
     except RequestError as error:
-        outcome = {"workspace": None, "error": str(error)}
+        code = None if error.code == "handler_error" else error.code
+        outcome = {"workspace": None, "error": str(error), "error_code": code}
     payload = m.WorkspaceCreateResponsePayload(
         request_id=request.request_id, setup_terminal_id=None, **outcome
     )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from paseo_protocol import messages as m
 from paseo_protocol.base import Model
 from paseo_protocol.standin import delivery
 from paseo_protocol.standin.dispatch import Handler
 from paseo_protocol.standin.downgrades import sees_provider
+from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.runner import now
 from paseo_protocol.standin.sockets import Socket
 
@@ -102,7 +103,67 @@ def refresh_snapshot(request: m.RefreshProvidersSnapshotRequest, socket: Socket)
     return m.RefreshProvidersSnapshotResponse(payload=payload)
 
 
+def availability(daemon: StandIn) -> list[m.ProviderAvailability]:
+    """Says of each provider that is enabled whether it is installed."""
+    return [
+        m.ProviderAvailability(provider=entry.provider, available=entry.status != "unavailable", error=None)
+        for entry in daemon.providers
+        if entry.enabled is not False
+    ]
+
+
+def list_available(request: m.ListAvailableProvidersRequest, socket: Socket) -> Model:
+    providers = [each for each in availability(socket.daemon) if sees_provider(socket, each.provider)]
+    payload = m.ListAvailableProvidersResponsePayload(
+        request_id=request.request_id, providers=providers, error=None, fetched_at=now()
+    )
+    return m.ListAvailableProvidersResponse(payload=payload)
+
+
+async def _once_loaded(daemon: StandIn, name: str, part: Literal["models", "modes"]) -> dict[str, Any]:
+    """Waits while a provider is loading. Returns the fields of a reply with its models or modes."""
+    while (
+        entry := next((each for each in daemon.providers if each.provider == name), None)
+    ) and entry.status == "loading":
+        await daemon.providers_changed.wait()
+    fields = {"provider": name, "fetched_at": now()}
+    if entry is None:
+        return {**fields, "error": f"Unknown provider: {name}"}
+    if entry.enabled is False:
+        return {**fields, "error": f"Provider {name} is disabled"}
+    if entry.status != "ready":
+        return {**fields, "error": entry.error or f"Provider {name} is not available"}
+    return {**fields, part: getattr(entry, part) or [], "error": None}
+
+
+async def list_models(request: m.ListProviderModelsRequest, socket: Socket) -> Model:
+    fields = await _once_loaded(socket.daemon, request.provider, "models")
+    payload = m.ListProviderModelsResponsePayload(request_id=request.request_id, **fields)
+    return m.ListProviderModelsResponse(payload=payload)
+
+
+async def list_modes(request: m.ListProviderModesRequest, socket: Socket) -> Model:
+    fields = await _once_loaded(socket.daemon, request.provider, "modes")
+    payload = m.ListProviderModesResponsePayload(request_id=request.request_id, **fields)
+    return m.ListProviderModesResponse(payload=payload)
+
+
+def diagnose(request: m.ProviderDiagnosticRequest, socket: Socket) -> Model:
+    for entry in socket.daemon.providers:
+        if entry.provider == request.provider:
+            text = f"{entry.provider}\n  Models: {len(entry.models or ())}\n  Status: {entry.status}"
+            payload = m.ProviderDiagnosticResponsePayload(
+                request_id=request.request_id, provider=entry.provider, diagnostic=text
+            )
+            return m.ProviderDiagnosticResponse(payload=payload)
+    raise RequestError(f"Provider {request.provider} is not configured", "provider_diagnostic_failed")
+
+
 HANDLERS: dict[type, Handler] = {
     m.GetProvidersSnapshotRequest: get_snapshot,
     m.RefreshProvidersSnapshotRequest: refresh_snapshot,
+    m.ListAvailableProvidersRequest: list_available,
+    m.ListProviderModelsRequest: list_models,
+    m.ListProviderModesRequest: list_modes,
+    m.ProviderDiagnosticRequest: diagnose,
 }

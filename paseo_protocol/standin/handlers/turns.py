@@ -26,6 +26,8 @@ def send(request: m.SendAgentMessageRequest, socket: Socket) -> Model:
             agent.load()
             agent.update(archived_at=None, status="idle")
         agent.prompt(request.text, request.message_id, steer=request.active_turn_behavior == "steer")
+        assert agent.turn is not None
+        agent.turn.attach(request.images, request.attachments)
     except RequestError as failure:
         error = str(failure)
     payload = m.SendAgentMessageResponsePayload(

@@ -1,4 +1,4 @@
-"""Handlers that list, open and archive workspaces, which exist in memory only."""
+"""Handlers that list, open, change and archive workspaces, which exist in memory only."""
 
 from __future__ import annotations
 
@@ -8,20 +8,30 @@ from uuid import uuid4
 from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT, Model
 from paseo_protocol.standin.directory import (
+    WORKSPACE_STATUSES,
     lists_workspace,
     page_of,
-    workspace_at,
-    workspace_changed,
 )
 from paseo_protocol.standin.dispatch import Handler
+from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.runner import now
 from paseo_protocol.standin.sockets import Socket
+from paseo_protocol.standin.titles import trim
+from paseo_protocol.standin.workspaces import (
+    archive_workspace,
+    directory_of,
+    empty_projects,
+    remove_if_unused,
+    require_directory,
+    update_workspace,
+    workspace_at,
+)
 
 
 def _sort_values(workspace: m.WorkspaceDescriptor) -> dict[str, Any]:
     return {
         "id": workspace.id,
-        "status_priority": workspace.status,
+        "status_priority": WORKSPACE_STATUSES.index(workspace.status),
         "activity_at": workspace.activity_at or "",
         "name": workspace.name.lower(),
         "project_id": workspace.project_id,
@@ -50,7 +60,9 @@ def list_workspaces(request: m.FetchWorkspacesRequest, socket: Socket) -> Model:
         request_id=request.request_id,
         subscription_id=(subscription.id or str(uuid4())) if subscription else ABSENT,
         entries=page,
-        empty_projects=[],
+        empty_projects=[]
+        if request.page and request.page.cursor
+        else list(empty_projects(socket.daemon).values()),
         page_info=info,
         sync=sync,
     )
@@ -58,22 +70,48 @@ def list_workspaces(request: m.FetchWorkspacesRequest, socket: Socket) -> Model:
 
 
 def open_project(request: m.OpenProjectRequest, socket: Socket) -> Model:
-    workspace = workspace_at(socket.daemon, request.cwd)
+    outcome: dict[str, Any]
+    try:
+        require_directory(socket.daemon, request.cwd)
+        outcome = {"workspace": workspace_at(socket.daemon, request.cwd), "error": None}
+    except RequestError as error:
+        outcome = {"workspace": None, "error": str(error), "error_code": error.code}
     return m.OpenProjectResponse(
-        payload=m.OpenProjectResponsePayload(request_id=request.request_id, workspace=workspace, error=None)
+        payload=m.OpenProjectResponsePayload(request_id=request.request_id, **outcome)
     )
 
 
-def archive_workspace(request: m.ArchiveWorkspaceRequest, socket: Socket) -> Model:
-    """Archives a workspace and its agents. Repeating the request gives the same answer."""
+def _set(
+    request: m.WorkspaceTitleSetRequest | m.WorkspacePinSetRequest, socket: Socket, **fields: str | None
+) -> dict[str, Any]:
+    """Sets fields of a workspace, and returns the fields of the reply."""
+    ids = {"request_id": request.request_id, "workspace_id": request.workspace_id}
+    if request.workspace_id not in socket.daemon.workspaces:
+        return {**ids, **dict.fromkeys(fields), "accepted": False, "error": "Workspace not found"}
+    update_workspace(socket.daemon, request.workspace_id, **fields)
+    return {**ids, **fields, "accepted": True, "error": None}
+
+
+def set_title(request: m.WorkspaceTitleSetRequest, socket: Socket) -> Model:
+    outcome = _set(request, socket, title=trim(request.title or "") or None)
+    return m.WorkspaceTitleSetResponse(payload=m.WorkspaceTitleSetResponsePayload(**outcome))
+
+
+def set_pin(request: m.WorkspacePinSetRequest, socket: Socket) -> Model:
+    outcome = _set(request, socket, pinned_at=now() if request.pinned else None)
+    return m.WorkspacePinSetResponse(payload=m.WorkspacePinSetResponsePayload(**outcome))
+
+
+def archive(request: m.ArchiveWorkspaceRequest, socket: Socket) -> Model:
+    """Archives a workspace and its agents. Repeating the request gives the same answer.
+
+    From 0.2.0, a worktree is deleted with its last workspace.
+    """
     daemon, id = socket.daemon, request.workspace_id
-    if id in daemon.workspaces:
-        for agent in daemon.agents.values():
-            if agent.snapshot.workspace_id == id and not agent.snapshot.archived_at:
-                agent.archive()
-        del daemon.workspaces[id]
-        daemon.workspaces_archived_at[id] = now()
-        workspace_changed(daemon, id)
+    if workspace := daemon.workspaces.get(id):
+        archive_workspace(daemon, id)
+        if daemon.behaviour.since("0.2.0"):
+            remove_if_unused(daemon, daemon.git.find(directory_of(workspace)))
     at = daemon.workspaces_archived_at.get(id)
     payload = m.ArchiveWorkspaceResponsePayload(
         request_id=request.request_id,
@@ -87,5 +125,7 @@ def archive_workspace(request: m.ArchiveWorkspaceRequest, socket: Socket) -> Mod
 HANDLERS: dict[type, Handler] = {
     m.FetchWorkspacesRequest: list_workspaces,
     m.OpenProjectRequest: open_project,
-    m.ArchiveWorkspaceRequest: archive_workspace,
+    m.WorkspaceTitleSetRequest: set_title,
+    m.WorkspacePinSetRequest: set_pin,
+    m.ArchiveWorkspaceRequest: archive,
 }

@@ -1,0 +1,156 @@
+"""Handlers that create, inspect, change, run and delete schedules. Every failure is an `rpc_error`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from uuid import uuid4
+
+from paseo_protocol import messages as m
+from paseo_protocol.base import ABSENT, Model
+from paseo_protocol.standin.dispatch import Handler
+from paseo_protocol.standin.errors import RequestError
+from paseo_protocol.standin.runner import now
+from paseo_protocol.standin.schedules import next_run
+from paseo_protocol.standin.sockets import Socket
+from paseo_protocol.standin.titles import trim
+
+
+@contextmanager
+def _failures_coded() -> Iterator[None]:
+    try:
+        yield
+    except RequestError as error:
+        raise RequestError(str(error), "schedule_request_failed") from None
+
+
+def _summary(schedule: m.Schedule) -> m.ScheduleSummary:
+    return m.ScheduleSummary(**{name: value for name, value in vars(schedule).items() if name != "runs"})
+
+
+def _briefly(request: Any, schedule: m.Schedule) -> m.ScheduleSummaryResult:
+    return m.ScheduleSummaryResult(request_id=request.request_id, schedule=_summary(schedule), error=None)
+
+
+def _in_detail(request: Any, schedule: m.Schedule) -> m.ScheduleDetailResult:
+    return m.ScheduleDetailResult(request_id=request.request_id, schedule=schedule, error=None)
+
+
+def _prompt(text: str) -> str:
+    if not trim(text):
+        raise RequestError("Schedule prompt is required")
+    return trim(text)
+
+
+@_failures_coded()
+def create(request: m.ScheduleCreate, socket: Socket) -> Model:
+    """Adds a schedule. By default, one with an interval is due at once, and a cron one is not."""
+    target: Any = request.target
+    if isinstance(target, m.SelfScheduleTarget):
+        target = m.AgentScheduleTarget(agent_id=target.agent_id)
+    has_interval, following = isinstance(request.cadence, m.IntervalCadence), next_run(request.cadence)
+    is_due = has_interval if request.run_on_create is None else request.run_on_create
+    schedule = m.Schedule(
+        id=uuid4().hex[:8],
+        name=trim(request.name or "") or None,
+        prompt=_prompt(request.prompt),
+        cadence=request.cadence,
+        target=target,
+        status="active",
+        created_at=now(),
+        updated_at=now(),
+        next_run_at=now() if is_due else following,
+        last_run_at=None,
+        paused_at=None,
+        expires_at=request.expires_at,
+        max_runs=request.max_runs,
+        runs=[],
+    )
+    return m.ScheduleCreateResponse(payload=_briefly(request, socket.daemon.schedules.put(schedule)))
+
+
+def list_schedules(request: m.ScheduleList, socket: Socket) -> Model:
+    schedules = [_summary(schedule) for schedule in socket.daemon.schedules.all.values()]
+    payload = m.ScheduleListResponsePayload(request_id=request.request_id, schedules=schedules, error=None)
+    return m.ScheduleListResponse(payload=payload)
+
+
+@_failures_coded()
+def inspect(request: m.ScheduleInspect, socket: Socket) -> Model:
+    return m.ScheduleInspectResponse(
+        payload=_in_detail(request, socket.daemon.schedules.get(request.schedule_id))
+    )
+
+
+@_failures_coded()
+def logs(request: m.ScheduleLogs, socket: Socket) -> Model:
+    runs = socket.daemon.schedules.get(request.schedule_id).runs
+    payload = m.ScheduleLogsResponsePayload(request_id=request.request_id, runs=runs, error=None)
+    return m.ScheduleLogsResponse(payload=payload)
+
+
+@_failures_coded()
+def update(request: m.ScheduleUpdate, socket: Socket) -> Model:
+    schedule = socket.daemon.schedules.get(request.schedule_id)
+    given = {name: getattr(request, name) for name in ("name", "max_runs", "expires_at")}
+    fields = {name: value for name, value in given.items() if value is not ABSENT}
+    if request.prompt:
+        fields["prompt"] = _prompt(request.prompt)
+    if request.cadence:
+        following = next_run(request.cadence)
+        fields.update(cadence=request.cadence, next_run_at=following if schedule.status == "active" else None)
+    if request.new_agent_config:
+        if not isinstance(schedule.target, m.NewAgentScheduleTarget):
+            raise RequestError("new-agent config updates are only valid for new-agent target schedules")
+        merged = schedule.target.config.model_dump() | request.new_agent_config.model_dump()
+        kept = {key: value for key, value in merged.items() if value is not None}
+        fields["target"] = m.NewAgentScheduleTarget(config=m.ScheduledAgentConfig.model_validate(kept))
+    changed = socket.daemon.schedules.change(schedule.id, **fields)
+    return m.ScheduleUpdateResponse(payload=_in_detail(request, changed))
+
+
+@_failures_coded()
+def pause(request: m.SchedulePause, socket: Socket) -> Model:
+    schedules = socket.daemon.schedules
+    if (schedule := schedules.unfinished(request.schedule_id)).status == "active":
+        schedule = schedules.change(schedule.id, status="paused", paused_at=now(), next_run_at=None)
+    return m.SchedulePauseResponse(payload=_briefly(request, schedule))
+
+
+@_failures_coded()
+def resume(request: m.ScheduleResume, socket: Socket) -> Model:
+    schedules = socket.daemon.schedules
+    if (schedule := schedules.unfinished(request.schedule_id)).status == "paused":
+        schedule = schedules.change(
+            schedule.id, status="active", paused_at=None, next_run_at=next_run(schedule.cadence)
+        )
+    return m.ScheduleResumeResponse(payload=_briefly(request, schedule))
+
+
+async def run_once(request: m.ScheduleRunOnce, socket: Socket) -> Model:
+    schedules = socket.daemon.schedules
+    with _failures_coded():
+        await schedules.run(request.schedule_id)
+        return m.ScheduleRunOnceResponse(payload=_in_detail(request, schedules.get(request.schedule_id)))
+
+
+def delete(request: m.ScheduleDelete, socket: Socket) -> Model:
+    socket.daemon.schedules.delete(request.schedule_id)
+    payload = m.ScheduleDeleteResponsePayload(
+        request_id=request.request_id, schedule_id=request.schedule_id, error=None
+    )
+    return m.ScheduleDeleteResponse(payload=payload)
+
+
+HANDLERS: dict[type, Handler] = {
+    m.ScheduleCreate: create,
+    m.ScheduleList: list_schedules,
+    m.ScheduleInspect: inspect,
+    m.ScheduleLogs: logs,
+    m.ScheduleUpdate: update,
+    m.SchedulePause: pause,
+    m.ScheduleResume: resume,
+    m.ScheduleRunOnce: run_once,
+    m.ScheduleDelete: delete,
+}
