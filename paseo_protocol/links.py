@@ -9,9 +9,8 @@ MARK = re.compile(r"(?:#|%23)(offer|connect)(?:\\?=|%3D)", re.IGNORECASE)
 """What comes before the content. Chat programs escape it for a URL, and shells escape it with a backslash."""
 _OFFER_START = "eyJ2Ijoy"
 """`{"v":2` in base64. It gives away a link whose mark is damaged, which must not be taken for an address."""
-LINK_CONTENT = (
-    r"(?:(?:#|%23)(?:offer|connect)(?:\\?=|%3D)|\brelay://|(?=" + _OFFER_START + r"))([\w%+/=.:?&@*\[\]-]+)"
-)
+_START = rf"(?:#|%23)(?:offer|connect)(?:\\?=|%3D)|\b{SCHEME}|(?={_OFFER_START})"
+LINK_CONTENT = rf"""(?:{_START})([^\s"'\\]*[^\s"'\\).,;])"""
 """A pattern that finds a link of any form in other text. Its one group is the part that is secret."""
 
 

@@ -39,13 +39,15 @@ def test_a_wheel_from_the_slim_sdist_is_the_full_wheel_with_the_runtimes_depende
     assert slim_files == full_files
     assert slim.version == full.version
     assert slim.read_text("entry_points.txt") == full.read_text("entry_points.txt")
-    assert set(slim.requires) < set(full.requires)
+    assert {each.partition(";")[0] for each in slim.requires} < set(full.requires)
+    assert all("relay" in each.metadata.get_all("Provides-Extra") for each in (slim, full))
     assert not {"black", "isort", "ruff"} & {Requirement(each).name for each in full.requires}
-    assert [Requirement(each).name for each in slim.requires] == [
-        "pydantic",
-        "typing-extensions",
-        "websockets",
-    ]
+    assert {each.name: each.marker and str(each.marker) for each in map(Requirement, slim.requires)} == {
+        "pydantic": None,
+        "typing-extensions": None,
+        "websockets": None,
+        "pynacl": 'extra == "relay"',
+    }
 
 
 @pytest.fixture

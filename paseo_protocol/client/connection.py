@@ -19,7 +19,7 @@ from paseo_protocol.client.core.errors import ConnectFailed, Disconnected, Paseo
 from paseo_protocol.client.core.handshake import Identity
 from paseo_protocol.client.core.session import Session, log
 from paseo_protocol.client.core.states import ConnectionState
-from paseo_protocol.client.relay import RelayedTransport, default_box, open_relayed
+from paseo_protocol.client.relay import NO_PROTECTION, RelayedTransport, default_box, open_relayed
 from paseo_protocol.client.transport import Closed, Opener, Transport
 
 _FRAMES_PER_TURN = 64
@@ -87,6 +87,8 @@ class Connection:
         """
         if self._task:
             raise RuntimeError("a client connects once; make another")
+        if self._address.pairing and self._address.pairing.asks_for_protection:
+            log.warning("Connecting to %s although %s", self._address, NO_PROTECTION)
         self._ready: asyncio.Future[None] = self._loop.create_future()
         self.session.is_started = True
         self._task = self._loop.create_task(self._run(), name="paseo connection")

@@ -12,6 +12,7 @@ from paseo_protocol.client.transport import Closed, Opener, Transport
 
 CLOSE_TIMEOUT = 0.25
 """A relay may never answer a close frame, so it gets only the time that our last frames need to leave."""
+NO_PROTECTION = "the pairing link asks for protection against replayed frames, which this client lacks"
 _HELLO_INTERVAL = 1
 
 
@@ -85,6 +86,8 @@ async def _shake_hands(address: Address, socket: Transport, channel: Channel, de
         raise DaemonOffline(str(address)) from None
     except Closed as closed:
         cause = address.hidden(str(closed))
+        if address.pairing and address.pairing.asks_for_protection:
+            cause += f"; {NO_PROTECTION}, so check that the daemon's relay.requireProtectedSecurity is off"
         raise ConnectFailed(f"cannot reach a daemon at {address}: the relay hung up: {cause}") from None
     finally:
         greeting.cancel()

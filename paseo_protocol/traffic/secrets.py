@@ -26,8 +26,6 @@ _FORMS = re.compile(
         [
             r"://[^\s/:@]{0,200}:([^\s/@]{1,500})(?=@)",
             LINK_CONTENT,
-            r"""#connect=([^\s"'\\]+)""",
-            r"""\brelay://[^\s"'?\\]{1,500}\?([^\s"'\\]+)""",
             r"""(?:\bBearer |paseo\.bearer\.)([^\s"',\\]{8,})""",
             rf'{_WORDS}{_ASSIGNED}"((?:[^"\\]|\\.)+)',
             rf"{_WORDS}{_ASSIGNED}'([^']+)",

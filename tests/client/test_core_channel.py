@@ -121,6 +121,15 @@ def test_other_spellings_of_a_link_mean_the_same_and_are_hidden_too(text):
         assert KEY[:20] not in hidden
 
 
+def test_a_link_may_ask_for_the_protected_handshake():
+    links = [LINK, link_with(minimumSecurityMode="protected"), f"{URI}&security=protected"]
+    assert [Address.parse(link).pairing.asks_for_protection for link in links] == [False, True, True]
+
+
+def test_a_links_password_is_hidden_whatever_its_characters():
+    assert without_links(f"({URI}&password=a!b~(c).d).") == "(***)."
+
+
 def test_what_only_resembles_a_link_is_an_address():
     assert Address.parse("relay:6767") == Address("relay")
     assert Address.parse(f"tcp://a:1?password={CONTENT}").password == CONTENT

@@ -163,6 +163,14 @@ async def test_whether_the_link_is_enough_depends_on_the_release(release, passwo
             await Client(daemon.address).__aenter__()
 
 
+async def test_a_link_that_asks_for_the_protected_handshake_is_not_downgraded_silently(caplog):
+    async with serve(lambda socket: socket.close(1012), "127.0.0.1", 0) as server:
+        pairing = replace(Address.parse(NOWHERE).pairing, asks_for_protection=True)
+        with pytest.raises(ConnectFailed, match="requireProtectedSecurity"):
+            await Client(Address(*server.sockets[0].getsockname(), pairing=pairing)).__aenter__()
+    assert "asks for protection against replayed frames" in caplog.text
+
+
 async def test_a_request_that_is_too_large_for_the_relay_fails_alone():
     async with StandIn(relay=True) as daemon, Client(daemon.relay.link, reconnect=None) as client:
         with pytest.raises(ProtocolError, match="a relay carries at most"):

@@ -18,10 +18,12 @@ _VERSION = 2
 
 @dataclass(frozen=True)
 class Pairing:
-    """Names a daemon at a relay. Whoever knows both fields can control that daemon."""
+    """Names a daemon at a relay. Whoever knows its id and its key can control that daemon."""
 
     server_id: str
     daemon_key: bytes = field(repr=False)
+    asks_for_protection: bool = False
+    """True if the link asks for the replay-protected handshake of later daemons, which we do not speak."""
 
     @property
     def query(self) -> str:
@@ -83,7 +85,9 @@ def _read_offer(encoded: str) -> Link:
     if not isinstance(relay, dict) or not isinstance(relay.get("useTls", False), bool):
         raise damaged("it does not say how to reach the relay")
     host, port = _endpoint(relay.get("endpoint"))
-    pairing = _pairing(offer.get("serverId"), offer.get("daemonPublicKeyB64"))
+    pairing = _pairing(
+        offer.get("serverId"), offer.get("daemonPublicKeyB64"), offer.get("minimumSecurityMode")
+    )
     return Link(host, port, relay.get("useTls", port == 443), pairing)
 
 
@@ -96,7 +100,8 @@ def _read_uri(text: str) -> tuple[Link, str | None]:
         raise damaged("it holds no `relay://` address")
     query = {name: values[0] for name, values in parse_qs(url.query, keep_blank_values=True).items()}
     # A `+` that was not escaped has become a space, which no key contains.
-    pairing = _pairing(unquote(url.path.strip("/")), query.get("key", "").replace(" ", "+"))
+    key = query.get("key", "").replace(" ", "+")
+    pairing = _pairing(unquote(url.path.strip("/")), key, query.get("security"))
     return Link(*_endpoint(url.netloc), query.get("ssl") == "true", pairing), query.get("password") or None
 
 
@@ -109,9 +114,9 @@ def _endpoint(text: object) -> tuple[str, int]:
     raise damaged("its relay is not HOST:PORT")
 
 
-def _pairing(server_id: object, key: object) -> Pairing:
+def _pairing(server_id: object, key: object, security: object) -> Pairing:
     if not (isinstance(server_id, str) and server_id.strip() and server_id.isprintable()):
         raise damaged("it names no daemon")
     if (daemon_key := public_key_in(key)) is None:
         raise damaged(f"it has no key of {KEY_SIZE} bytes")
-    return Pairing(server_id, daemon_key)
+    return Pairing(server_id, daemon_key, security == "protected")
