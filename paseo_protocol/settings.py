@@ -95,6 +95,7 @@ class Settings:
     floor: Version | None = None
     waivers: Path | None = None
     digests: Path | None = None
+    differences: Path | None = None
     rpc_names: bool = False
     sender: Literal["app", "daemon"] | None = None
     app_roots: tuple[str, ...] = ()
@@ -253,6 +254,7 @@ def _readers(file: Path, text: str) -> dict[str, Callable[[Any], Any]]:
         "floor": lambda value: Version.parse(_text(value)),
         "waivers": path,
         "digests": path,
+        "differences": path,
         "rpc-names": _boolean,
         "sender": _sender,
         "app-roots": _texts,

@@ -34,7 +34,7 @@ from paseo_protocol.versions import NEXT, Version
 _SET_DIGESTS = 'add `digests = "compat/digests.json"` to the settings'
 
 
-class _EditedDisk(Disk):
+class EditedDisk(Disk):
     """Reads files as they will be once the edited texts are written. Documents are named by their paths."""
 
     def __init__(self, texts: Mapping[Document, str]) -> None:
@@ -50,43 +50,41 @@ def make_release(version: Version, today: date) -> Iterator[str]:
 
     Yields a line for the user after each step, and does nothing until it is iterated.
     """
-    settings, schemas = _project_schemas()
+    settings, schemas = project_schemas()
     before, fingerprints = Releases(load_bundle(schemas)), Fingerprints()
-    _require_new_version(version, before.versions)
-    stored = _read_digests(settings.digests) if settings.digests else None
-    if settings.digests and stored is not None:
-        findings = check_digests(before, stored, settings.digests.as_posix(), fingerprints, schemas)
-        if faults := [finding for finding in findings if finding.severity in FAILING]:
-            raise InputError("\n".join(f"{fault.file}: {fault.summary} {fault.fix}" for fault in faults))
+    require_unlisted_version(version, before.versions)
+    if before.versions and version < before.versions[-1]:
+        raise InputError(f"{version} is not later than the last release, {before.versions[-1]}")
+    require_intact_past(settings, before, fingerprints)
     drafts = released_texts(before.bundle, Release(version, today, partial=False))
-    after = Releases(load_bundle(schemas, _EditedDisk(drafts)))
+    after = Releases(load_bundle(schemas, EditedDisk(drafts)))
     texts = {Path(document.name): text for document, text in drafts.items()}
     if settings.digests:
         past = digests_of(before, fingerprints)  # The stored ones match, but may be of an earlier reading.
         texts[settings.digests] = digests_text(past | {version: digest(after.at(version), fingerprints)})
-    _write_all(texts)
+    write_all(texts)
     yield from (f"wrote: {path.as_posix()}" for path in texts)
     count = len(unreleased(before.bundle))
     yield f"Released {version} on {today}; `next` stood in {count} {plural(count, 'place')}."
     if settings.digests is None:
         yield f"No digest was recorded: {_SET_DIGESTS}, and run `paseo-compat release --amend`."
     if settings.generated:
-        _regenerate(schemas, settings.generated)
+        regenerate(schemas, settings.generated)
         yield f"Regenerated {settings.generated.as_posix()}."
 
 
 def amend_digests() -> Iterator[str]:
     """Records the digests of all releases as they now stand, and yields lines that say which changed."""
-    settings, schemas = _project_schemas()
+    settings, schemas = project_schemas()
     file = settings.digests
     if file is None:
         raise InputError(f"nowhere to record digests: {_SET_DIGESTS}")
-    recorded = _read_digests(file)
+    recorded = read_digests(file)
     current = digests_of(Releases(load_bundle(schemas)), Fingerprints())
     if recorded == StoredDigests(current):
         yield f"{file.as_posix()} is current"
         return
-    _write_all({file: digests_text(current)})
+    write_all({file: digests_text(current)})
     yield f"wrote: {file.as_posix()}"
     stored = recorded.releases if recorded else {}
     first = first_digests(schemas) if recorded and recorded.is_first_reading else {}
@@ -102,7 +100,7 @@ def amend_digests() -> Iterator[str]:
             yield f"{verb}: {spans(list(map(str, versions)), list(map(str, known)))}."
 
 
-def _project_schemas() -> tuple[Settings, Path]:
+def project_schemas() -> tuple[Settings, Path]:
     """Returns the project's settings and the path of its schema files, which a release edits."""
     settings = find_settings()
     if settings is None or settings.schemas is None:
@@ -112,23 +110,29 @@ def _project_schemas() -> tuple[Settings, Path]:
     return settings, settings.schemas
 
 
-def _require_new_version(version: Version, released: list[Version]) -> None:
-    """Raises `InputError` unless `version` can be the next release."""
+def require_unlisted_version(version: Version, released: list[Version]) -> None:
+    """Raises `InputError` unless `version` can be added to the table of releases."""
     if version == NEXT:
         raise InputError("`next` is what is not released yet; give the number that it is to get")
     if "+" in str(version):
         raise InputError(f"{version}: leave out the part from `+` on; builds do not differ on the wire")
     if version in released:
         raise InputError(f"{version} is already released")
-    if released and version < released[-1]:
-        raise InputError(f"{version} is not later than the last release, {released[-1]}")
 
 
-def _read_digests(file: Path) -> StoredDigests | None:
+def require_intact_past(settings: Settings, releases: Releases, prints: Fingerprints) -> None:
+    """Raises `InputError` if the stored digests do not match. Recording new ones would hide the cause."""
+    if settings.digests and (stored := read_digests(settings.digests)) is not None:
+        findings = check_digests(releases, stored, settings.digests.as_posix(), prints, settings.schemas)
+        if faults := [finding for finding in findings if finding.severity in FAILING]:
+            raise InputError("\n".join(f"{fault.file}: {fault.summary} {fault.fix}" for fault in faults))
+
+
+def read_digests(file: Path) -> StoredDigests | None:
     return parse_digests(read_text(file, SIZE_LIMIT), file.as_posix()) if file.exists() else None
 
 
-def _write_all(texts: Mapping[Path, str]) -> None:
+def write_all(texts: Mapping[Path, str]) -> None:
     """Writes every file, or restores those already written if one fails. A byte-order mark is kept."""
     with ExitStack() as undo:
         for path, text in texts.items():
@@ -139,7 +143,7 @@ def _write_all(texts: Mapping[Path, str]) -> None:
         undo.pop_all()
 
 
-def _regenerate(schemas: Path, output: Path) -> None:
+def regenerate(schemas: Path, output: Path) -> None:
     """Regenerates the models. They list the releases, so the next `check` would find them stale."""
     from paseo_protocol.codegen import compile_schemas, write_package
 

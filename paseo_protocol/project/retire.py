@@ -21,7 +21,7 @@ from paseo_protocol.project.comparisons import standing_findings
 from paseo_protocol.project.floor import require_retired_below_floor
 from paseo_protocol.project.obsolete import fixtures_in, obsolete_fixtures, obsolete_waivers
 from paseo_protocol.project.policy import comparison_policy
-from paseo_protocol.project.release import _write_all
+from paseo_protocol.project.release import write_all
 from paseo_protocol.project.scan import shims_for_floor
 from paseo_protocol.project.schemas import ProjectSchemas
 from paseo_protocol.project.tagged_releases import open_releases, release_commits
@@ -176,7 +176,7 @@ class _Retirement:
             {*output.glob("*.py"), *(output / name for name in package.files)} if output and package else ()
         )
         with _restoring([*plan.texts, *plan.deletions, *models]):
-            _write_all(plan.texts)
+            write_all(plan.texts)
             regenerated = package and output and write_package(package, output)
             for file in plan.deletions:
                 try:

@@ -12,8 +12,8 @@ from paseo_protocol.cli.compat.repeats import Command
 from paseo_protocol.console import run
 
 _COMMANDS = (
-    "init", "check", "diff", "changelog", "release", "scan", "replay", "validate", "explain", "export",
-    "import-zod", "import-pydantic", "daemon", "matrix", "record", "retire",
+    "init", "check", "diff", "changelog", "release", "adopt", "scan", "replay", "validate", "explain",
+    "export", "import-zod", "import-pydantic", "daemon", "matrix", "record", "retire",
 )  # fmt: skip
 """Each is a function of that name in the module of that name, or else in the one under `_SHARED_MODULES`."""
 _SHARED_MODULES = {"changelog": "diff"}

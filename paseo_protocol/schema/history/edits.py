@@ -19,7 +19,7 @@ _BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
 _DECODER = json.JSONDecoder()
 
 
-class _Member(NamedTuple):
+class Member(NamedTuple):
     """The offsets in a text of one member of an object or an array."""
 
     step: str | int
@@ -79,8 +79,8 @@ def _replaced(document: Document, targets: Collection[Steps], value: str) -> str
     text, plain = document.text, document.plain
     on_the_way = {steps[:depth] for steps in targets for depth in range(len(steps))}
 
-    def found_in(container: int, steps: Steps) -> Iterator[_Member]:
-        for member in _members(plain, container):
+    def found_in(container: int, steps: Steps) -> Iterator[Member]:
+        for member in members_of(plain, container):
             inner = (*steps, member.step)
             if inner in targets:
                 yield member
@@ -88,7 +88,7 @@ def _replaced(document: Document, targets: Collection[Steps], value: str) -> str
                 yield from found_in(member.value, inner)
 
     kept, position = [], 0
-    for member in found_in(_skip(plain, 0), ()):
+    for member in found_in(skip_separators(plain, 0), ()):
         kept.append(text[position : member.value])
         position = member.end
     return value.join([*kept, text[position:]])
@@ -96,53 +96,53 @@ def _replaced(document: Document, targets: Collection[Steps], value: str) -> str
 
 def _with_row(text: str, release: Release) -> str:
     plain = _plain(text)
-    top = _skip(plain, 0)
-    table = next((member for member in _members(plain, top) if member.step == _TABLE), None)
+    top = skip_separators(plain, 0)
+    table = next((member for member in members_of(plain, top) if member.step == _TABLE), None)
     if table is None:
         return _with_row(_appended(text, plain, top, f'"{_TABLE}": []'), release)
-    if rows := list(_members(plain, table.value)):
+    if rows := list(members_of(plain, table.value)):
         return _appended(
             text, plain, table.value, _laid_out_like(plain[rows[-1].start : rows[-1].end], release)
         )
-    outer = _space_before(text, table.start)
+    outer = space_before(text, table.start)
     inner = outer + outer.lstrip("\r\n")  # the table's key is indented by one step, so a row by two
     return f"{text[: table.value]}[{inner}{json.dumps(release.to_json())}{outer}]{text[table.end :]}"
 
 
 def _laid_out_like(row: str, release: Release) -> str:
-    first, second, *_ = _members(row, 0)
+    first, second, *_ = members_of(row, 0)
     comma = row[first.end : second.start]
     colon = row[row.rindex('"', 0, first.value) + 1 : first.value]
     members = comma.join(f'"{key}"{colon}{json.dumps(value)}' for key, value in release.to_json().items())
-    return f"{row[: first.start]}{members}{_space_before(row, len(row) - 1)}}}"
+    return f"{row[: first.start]}{members}{space_before(row, len(row) - 1)}}}"
 
 
 def _appended(text: str, plain: str, container: int, member: str) -> str:
     """Returns the text with a member added to a container, spaced like the last member."""
-    members = list(_members(plain, container))
+    members = list(members_of(plain, container))
     end = members[-1].end if members else container + 1
-    gap = f",{_space_before(text, members[-1].start)}" if members else ""
+    gap = f",{space_before(text, members[-1].start)}" if members else ""
     return f"{text[:end]}{gap}{member}{text[end:]}"
 
 
-def _members(text: str, container: int) -> Iterator[_Member]:
+def members_of(text: str, container: int) -> Iterator[Member]:
     """Yields the members of the object or array that opens at `container`. The text must be valid JSON."""
-    start, index = _skip(text, container + 1), 0
+    start, index = skip_separators(text, container + 1), 0
     while text[start] not in "]}":
         step, value = index, start
         if text[container] == "{":
             step, after_key = _DECODER.raw_decode(text, start)
-            value = _skip(text, after_key)
+            value = skip_separators(text, after_key)
         _, end = _DECODER.raw_decode(text, value)
-        yield _Member(step, start, value, end)
-        start, index = _skip(text, end), index + 1
+        yield Member(step, start, value, end)
+        start, index = skip_separators(text, end), index + 1
 
 
-def _skip(text: str, position: int) -> int:
+def skip_separators(text: str, position: int) -> int:
     return next(_BETWEEN_VALUES.finditer(text, position)).end()
 
 
-def _space_before(text: str, position: int) -> str:
+def space_before(text: str, position: int) -> str:
     """Returns the white space that ends at `position`, without any blank lines."""
     space = text[len(text[:position].rstrip()) : position]
     before, newline, indent = space.rpartition("\n")

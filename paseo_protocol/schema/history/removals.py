@@ -9,7 +9,7 @@ from functools import reduce
 
 from paseo_protocol.files import InputError
 from paseo_protocol.schema.history.cuts import Edit, Span, cuts_for, edited, line_start, newline_of
-from paseo_protocol.schema.history.edits import _members, _skip
+from paseo_protocol.schema.history.edits import members_of, skip_separators
 from paseo_protocol.schema.loading.documents import Document
 from paseo_protocol.schema.loading.yaml_documents import Node, YamlDocument
 from paseo_protocol.schema.values import Json, Steps
@@ -62,12 +62,12 @@ class _JsonLayout:
 
     def __init__(self, document: Document) -> None:
         self.text, self.plain = document.text, document.plain
-        self.offsets: dict[Steps, int] = {(): _skip(self.plain, 0)}
+        self.offsets: dict[Steps, int] = {(): skip_separators(self.plain, 0)}
 
     def spans(self, container: Steps) -> dict[str | int, Span]:
         if container not in self.offsets:
             self.spans(container[:-1])
-        members = list(_members(self.plain, self.offsets[container]))
+        members = list(members_of(self.plain, self.offsets[container]))
         self.offsets |= {(*container, member.step): member.value for member in members}
         return {member.step: Span(member.start, member.end) for member in members}
 

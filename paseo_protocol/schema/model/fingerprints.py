@@ -43,8 +43,12 @@ class _Outline(NamedTuple):
 class Fingerprints:
     """Computes fingerprints, and remembers that of each shape."""
 
-    def __init__(self, *, as_stored: bool = False) -> None:
-        """With `as_stored`, fingerprints leave out what `of_stored` leaves out."""
+    def __init__(self, *, as_stored: bool = False, tells_openness: bool = False) -> None:
+        """With `as_stored`, fingerprints leave out what `of_stored` leaves out.
+
+        With `tells_openness`, a record differs from an open record, although both accept the same values.
+        """
+        self._tells_openness = tells_openness
         self._as_stored = as_stored
         self._stored: Fingerprints | None = None
         self._evaluations = Evaluations()
@@ -87,6 +91,8 @@ class Fingerprints:
         """Finds cycles of shapes by Tarjan's algorithm. Returns the lowest index of an open one reached."""
         index = earliest = len(self._open)
         outline = _outline(shape)
+        if self._tells_openness and isinstance(shape, Object):
+            outline = outline._replace(label=outline.label + shape.allows.name)
         if shape.conditions:
             outline = outline._replace(label=outline.label + self._evaluated(shape.conditions))
         self._open[shape] = (index, outline)
@@ -173,7 +179,7 @@ def _outline(shape: Shape) -> _Outline:
 
 
 def _union(union: Union) -> _Outline:
-    if not _is_plain(union):
+    if not is_plain(union):
         links = [_use("", branch) for branch in union.branches]
         return _Outline("exactly one", [link for branch in links for link in branch])
     branches = list(_flattened(union, set()))
@@ -188,14 +194,14 @@ def _union(union: Union) -> _Outline:
 def _flattened(union: Union, seen: set[Shape]) -> Iterator[Schema]:
     for branch in union.branches:
         shape = branch.shape
-        if not isinstance(shape, Union) or branch.lenient or branch.refinements or not _is_plain(shape):
+        if not isinstance(shape, Union) or branch.lenient or branch.refinements or not is_plain(shape):
             yield branch
         elif shape not in seen:
             seen.add(shape)
             yield from _flattened(shape, seen)
 
 
-def _is_plain(union: Union) -> bool:
+def is_plain(union: Union) -> bool:
     """True if the union means the same as an `anyOf`: it is one, or no value fits two of its branches."""
     if not union.exclusive:
         return True

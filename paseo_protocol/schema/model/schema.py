@@ -135,6 +135,11 @@ class Schema:
         """The shape of what a writer sends here: one of the `refinements` if there are any, else `shape`."""
         return self.refinements or self.shape
 
+    @property
+    def fragments(self) -> Sequence[Fragment]:
+        """The fragments written for this use, and all that they include through `$ref` and `allOf`."""
+        return self._written
+
     @cached_property
     def _written(self) -> list[Fragment]:
         return _expanded(self.sites)
