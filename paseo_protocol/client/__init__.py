@@ -30,6 +30,7 @@ from paseo_protocol.client.core.states import ConnectionState
 from paseo_protocol.client.core.turn_state import TurnState
 from paseo_protocol.client.preloading import preload
 from paseo_protocol.client.streams import Observer, Subscription
+from paseo_protocol.client.sync import SyncClient
 from paseo_protocol.client.terminal import Terminal, TerminalItem
 from paseo_protocol.client.timeline import Timeline
 from paseo_protocol.client.transport import Closed, Transport
@@ -64,6 +65,7 @@ __all__ = [
     "RunResult",
     "SlowConsumer",
     "Subscription",
+    "SyncClient",
     "TamperedFrame",
     "Terminal",
     "TerminalItem",

@@ -14,10 +14,8 @@ from paseo_protocol.base import ABSENT, Absent, JsonValue
 from paseo_protocol.client.attaching import Attachment, Image, read_images, upload_files
 from paseo_protocol.client.core.creation import (
     PARENT_LABEL,
-    Folder,
     adapted,
     first_message_id,
-    folder_text,
     provider_and_model,
 )
 from paseo_protocol.client.core.directory import Directory
@@ -26,6 +24,7 @@ from paseo_protocol.client.core.session import log
 from paseo_protocol.client.core.titles import checked_title
 from paseo_protocol.client.core.turn_state import IfRunning as IfRunning
 from paseo_protocol.client.prompting import Prompting
+from paseo_protocol.client.resources.common import StrPath, on_daemon, present
 from paseo_protocol.client.turn_stream import Decide as Decide
 
 
@@ -60,7 +59,7 @@ class Agents(Prompting):
     async def create(
         self,
         provider: str,
-        cwd: Folder | None = None,
+        cwd: StrPath | None = None,
         *,
         prompt: str | None = None,
         images: Iterable[Image] = (),
@@ -100,7 +99,7 @@ class Agents(Prompting):
         if idempotency_key and any(isinstance(each, PathLike) for each in attachments):
             raise ValueError("each upload differs, so with `idempotency_key`, attach files uploaded before")
         title = checked_title(title) if title else None
-        labels, folder = dict(labels or {}), None if cwd is None else folder_text(cwd)
+        labels, folder = dict(labels or {}), None if cwd is None else on_daemon(cwd)
         if parent is not None:
             # A daemon would only turn `callerAgentId` into this label, and then ignore `cwd`.
             above = await self.get(parent)
@@ -183,11 +182,11 @@ class Agents(Prompting):
         await self._client.request(m.AgentDetachRequest(agent_id=(await self.get(agent_id)).id))
 
     async def importable_sessions(
-        self, cwd: Folder | None = None, *, providers: Iterable[str] = (), limit: int | None = None
+        self, cwd: StrPath | None = None, *, providers: Iterable[str] = (), limit: int | None = None
     ) -> Sequence[m.RecentProviderSession]:
         """Returns the latest sessions that were started outside Paseo, in one directory or in all."""
         request = m.FetchRecentProviderSessionsRequest(
-            cwd=None if cwd is None else folder_text(cwd),
+            cwd=None if cwd is None else on_daemon(cwd),
             providers=[providers] if isinstance(providers, str) else [*providers] or None,
             limit=limit,
         )
@@ -197,7 +196,7 @@ class Agents(Prompting):
         self,
         provider: str,
         session_id: str,
-        cwd: Folder,
+        cwd: StrPath,
         *,
         labels: Mapping[str, str] | None = None,
         workspace_id: str | None = None,
@@ -206,7 +205,7 @@ class Agents(Prompting):
         request = m.ImportAgentRequest(
             provider_id=provider,
             provider_handle_id=session_id,
-            cwd=folder_text(cwd),
+            cwd=on_daemon(cwd),
             labels=dict(labels) if labels else None,
             workspace_id=workspace_id,
         )
@@ -242,17 +241,10 @@ class Agents(Prompting):
             resend = "agentRequestReceipts" if request.idempotency_key else False
             return (await self._client.request(sent, resend=resend)).agent
         reply = await self._client.request(sent, resend="creationLifecycle")
-        if reply.payload.agent is None:
-            raise RequestFailed(sent.type, "the daemon created no agent", reply=reply)
-        return reply.payload.agent
+        return present(reply.payload.agent, sent.type, "agent")
 
     async def _folder_of(self, workspace_id: str | None) -> str:
         if not workspace_id:
             raise ValueError("say where the agent works: give `cwd`, `workspace_id` or `parent`")
-        request = m.FetchWorkspacesRequest(
-            filter=m.WorkspaceFilter(query=workspace_id), page=m.PageRequest(limit=200)
-        )
-        for workspace in (await self._client.request(request, resend=True)).payload.entries:
-            if workspace.id == workspace_id and workspace.workspace_directory:
-                return workspace.workspace_directory
-        raise RequestFailed(request.type, f"Workspace {workspace_id} not found")
+        workspace = await self._client.workspaces.get(workspace_id)
+        return present(workspace.workspace_directory, "fetch_workspaces_request", "directory")

@@ -31,7 +31,7 @@ async def read_images(images: Iterable[Image]) -> tuple[m.ImageAttachment, ...]:
 
 async def upload_files(client: Client, attachments: Iterable[Attachment]) -> tuple[m.AgentAttachment, ...]:
     """Returns the attachments, with each path replaced by an upload of its file."""
-    uploaded = tuple([await _upload(client, Path(each)) if _is_path(each) else each for each in attachments])
+    uploaded = tuple([await client.files.upload(each) if _is_path(each) else each for each in attachments])
     if uploaded:
         await client._connected(None)
         check_attachments(uploaded, client.daemon)
@@ -50,9 +50,3 @@ def _image_at(path: Path) -> m.ImageAttachment:
     if not kind.startswith("image/"):
         raise ValueError(f"{path} is not named like an image; send other files as `attachments`")
     return m.ImageAttachment(data=base64.b64encode(path.read_bytes()).decode(), mime_type=kind)
-
-
-async def _upload(client: Client, path: Path) -> m.UploadedFileAttachment:
-    kind, _ = await asyncio.to_thread(mimetypes.guess_type, path.name)
-    data = await asyncio.to_thread(path.read_bytes)
-    return await client.upload(path.name, data, kind or "application/octet-stream")

@@ -76,7 +76,7 @@ class Client:
             raise ValueError("keep_trying needs the delays of `reconnect`, which is None")
         address = Address.parse(address) if isinstance(address, str) else address
         address = address.with_headers(headers.items()) if headers else address
-        self.address = replace(address, tls=True) if ssl else address
+        self.address: Address = replace(address, tls=True) if ssl else address
         identity = Identity(
             client_id or f"cid_{uuid4().hex}", client_type, capabilities or {}, address.password or password
         )

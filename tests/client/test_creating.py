@@ -28,7 +28,7 @@ async def test_each_option_reaches_the_daemon(tmp_path, monkeypatch):
     assert request.config.model_dump() == {
         "provider": "claude",
         "model": "vendor/haiku",
-        "cwd": str(tmp_path.resolve()),
+        "cwd": str(Path.cwd()),
         "thinkingOptionId": "high",
         "systemPrompt": "Be brief",
         "mcpServers": {"docs": {"type": "stdio", "command": "docs"}},

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
-from typing import TypeAlias
 from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from paseo_protocol import messages as m
@@ -13,14 +10,6 @@ from paseo_protocol.client.core.recasting import recast
 from paseo_protocol.client.core.turn_state import check_attachments
 
 PARENT_LABEL = "paseo.parent-agent-id"
-Folder: TypeAlias = str | os.PathLike[str]
-
-
-def folder_text(folder: Folder) -> str:
-    """Returns a folder as it is sent. A `Path` is on this machine, so a relative one is made absolute."""
-    if isinstance(folder, Path) and not folder.root:
-        return str(folder.expanduser().resolve())
-    return os.fspath(folder)
 
 
 def provider_and_model(provider: str, model: str | None) -> tuple[str, str | None]:
