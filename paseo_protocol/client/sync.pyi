@@ -15,7 +15,7 @@ from paseo_protocol.client.address import Address
 from paseo_protocol.client.attaching import Attachment, Image
 from paseo_protocol.client.client import ReplyT
 from paseo_protocol.client.connection import Backoff
-from paseo_protocol.client.core.creation import Folder
+from paseo_protocol.client.core.channel import NewBox
 from paseo_protocol.client.core.features import Daemon
 from paseo_protocol.client.core.results import RunResult
 from paseo_protocol.client.core.states import ConnectionState
@@ -208,7 +208,7 @@ class SyncAgents(SyncPrompting):
     def create(
         self,
         provider: str,
-        cwd: Folder | None = ...,
+        cwd: StrPath | None = ...,
         *,
         prompt: str | None = ...,
         images: Iterable[Image] = ...,
@@ -259,7 +259,7 @@ class SyncAgents(SyncPrompting):
         """Frees the agent from its parent, so that it stands alone."""
 
     def importable_sessions(
-        self, cwd: Folder | None = ..., *, providers: Iterable[str] = ..., limit: int | None = ...
+        self, cwd: StrPath | None = ..., *, providers: Iterable[str] = ..., limit: int | None = ...
     ) -> Sequence[m.RecentProviderSession]:
         """Returns the latest sessions that were started outside Paseo, in one directory or in all."""
 
@@ -267,7 +267,7 @@ class SyncAgents(SyncPrompting):
         self,
         provider: str,
         session_id: str,
-        cwd: Folder,
+        cwd: StrPath,
         *,
         labels: Mapping[str, str] | None = ...,
         workspace_id: str | None = ...,
@@ -580,7 +580,7 @@ class SyncDiffs(SyncResource):
 
     def watch(
         self, cwd: StrPath, *, base: str | bool = ..., ignore_whitespace: bool = ...
-    ) -> Generator[Sequence[m.DiffFile]]:
+    ) -> Generator[Sequence[m.DiffFile], None, None]:
         """Yields what `get` returns, first as it is now and then whenever it differs."""
 
 class SyncFiles(SyncResource):
@@ -635,7 +635,9 @@ class SyncClient:
         client_type: m.ClientType = ...,
         capabilities: Mapping[str, JsonValue] | None = ...,
         ssl: SSLContext | None = ...,
+        headers: Mapping[str, str] | None = ...,
         transport: Opener | None = ...,
+        box: NewBox | None = ...,
         reconnect: Backoff | None = ...,
         keep_trying: bool = ...,
         timeout: float | None = ...,
@@ -769,7 +771,9 @@ class SyncClient:
     def providers(self, cwd: str | None = ...) -> builtins.list[m.ProviderSnapshotEntry]:
         """Returns the providers with their models, for a directory or for the daemon as a whole."""
 
-    def watch_providers(self, cwd: str | None = ...) -> Generator[builtins.list[m.ProviderSnapshotEntry]]:
+    def watch_providers(
+        self, cwd: str | None = ...
+    ) -> Generator[builtins.list[m.ProviderSnapshotEntry], None, None]:
         """Yields the providers, first as they are now and then whenever they differ."""
 
     def wait_for_providers(
@@ -828,4 +832,4 @@ class SyncClient:
         """Connects, and returns the client. Use it where a `with` block does not fit, as in a notebook."""
 
     def close(self) -> None:
-        """Disconnects, and ends the client's thread. Calls that other threads wait in raise `Disconnected`."""
+        """Disconnects, and ends the client's thread. Calls in other threads then raise `Disconnected`."""
