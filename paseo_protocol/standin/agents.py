@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Script: TypeAlias = Callable[[Turn], Awaitable[object]]
 
+PARENT_LABEL = "paseo.parent-agent-id"
 _CAPABILITIES = m.AgentCapabilities(
     supports_streaming=True,
     supports_session_persistence=True,
@@ -143,12 +144,28 @@ class Agent:
             self._settle("finished", status="idle")
 
     def archive(self) -> str:
-        """Cancels a running turn, closes the agent and unloads it. Returns when it was archived."""
+        """Cancels a running turn, closes the agent and unloads it. Returns when it was archived.
+
+        Its children are archived too. From 0.2.0, those in another workspace are detached instead.
+        """
         self.cancel()
         self.update(requires_attention=False, attention_reason=None, attention_timestamp=None)
         self.update(status="closed", archived_at=(at := now()))
         self.unload()
+        for child in list(self.daemon.agents.values()):
+            if (child.snapshot.labels or {}).get(PARENT_LABEL) != self.id or child.snapshot.archived_at:
+                continue
+            is_elsewhere = child.snapshot.workspace_id != self.snapshot.workspace_id
+            if is_elsewhere and self.daemon.behaviour.since("0.2.0"):
+                child.detach()
+            else:
+                child.archive()
         return at
+
+    def detach(self) -> None:
+        """Frees the agent from its parent."""
+        labels = self.snapshot.labels or {}
+        self.update(labels={name: value for name, value in labels.items() if name != PARENT_LABEL})
 
     def close(self, *, deleted: bool = False) -> None:
         """Ends the provider's session. A running turn stops without any event to say so."""

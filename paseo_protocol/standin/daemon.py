@@ -40,7 +40,7 @@ from paseo_protocol.standin.subscriptions import Kind, Subscription
 from paseo_protocol.standin.terminals import Terminal
 from paseo_protocol.standin.titles import title_from
 from paseo_protocol.standin.watching import checkout_changed, path_changed
-from paseo_protocol.standin.workspaces import workspace_at
+from paseo_protocol.standin.workspaces import ArchivedWorkspace, workspace_at
 from paseo_protocol.wire import BinaryFrame
 
 RequestT = TypeVar("RequestT", bound=Model)
@@ -82,7 +82,7 @@ class StandIn:
         self.web_ui = None if web_ui is None else WebUi(Path(web_ui), label, tls=ssl is not None)
         self.agents: dict[str, Agent] = {}
         self.workspaces: dict[str, m.WorkspaceDescriptor] = {}
-        self.workspaces_archived_at: dict[str, str] = {}
+        self.archived_workspaces: dict[str, ArchivedWorkspace] = {}
         self.agent_activity: dict[str, tuple[str, str]] = {}
         """Maps each agent that is not at rest to its workspace, and to the status that it gives that."""
         self.projects: dict[str, m.ProjectDescriptor] = {}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from uuid import uuid4
 
 from paseo_protocol import messages as m
-from paseo_protocol.standin.agents import Agent
+from paseo_protocol.standin.agents import PARENT_LABEL, Agent
 from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.titles import title_from
 from paseo_protocol.standin.workspaces import add_workspace, archive_workspace, directory_of, remove_if_unused
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from paseo_protocol.standin.daemon import StandIn
 
 AgentRequest: TypeAlias = m.CreateAgentRequest | m.AgentCreateRequest | m.InitialAgent
-PARENT_LABEL = "paseo.parent-agent-id"
 
 
 def start_agent(daemon: StandIn, request: AgentRequest, workspace_id: str | None) -> Agent:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import uuid4
 
 from paseo_protocol import messages as m
@@ -17,6 +17,14 @@ from paseo_protocol.standin.runner import now
 
 if TYPE_CHECKING:
     from paseo_protocol.standin.daemon import StandIn
+
+
+class ArchivedWorkspace(NamedTuple):
+    """What is kept of a workspace, so that it can be restored."""
+
+    workspace: m.WorkspaceDescriptor
+    checkout: Checkout | None
+    archived_at: str
 
 
 def require_directory(daemon: StandIn, path: str) -> None:
@@ -116,14 +124,30 @@ def archive_workspace(daemon: StandIn, id: str, removed_project_id: str | None =
     inside = (agent for agent in daemon.agents.values() if agent.snapshot.workspace_id == id)
     agents = [agent for agent in inside if not agent.snapshot.archived_at]
     for agent in agents:
-        agent.archive()
+        if not agent.snapshot.archived_at:  # It may have gone with its parent meanwhile.
+            agent.archive()
     for terminal in [each for each in daemon.terminals.values() if each.workspace_id == id]:
         terminal.kill()
-    project_id = daemon.workspaces.pop(id).project_id
-    daemon.workspaces_archived_at[id] = now()
-    emptied = empty_projects(daemon).get(project_id)
+    workspace = daemon.workspaces.pop(id)
+    daemon.archived_workspaces[id] = ArchivedWorkspace(
+        workspace, daemon.git.find(directory_of(workspace)), now()
+    )
+    emptied = empty_projects(daemon).get(workspace.project_id)
     workspace_changed(daemon, id, empty_project=emptied, removed_project_id=removed_project_id)
     return [agent.id for agent in agents]
+
+
+def restore_workspace(daemon: StandIn, id: str) -> None:
+    """Brings back an archived workspace, without its agents. A deleted worktree is checked out again."""
+    if id in daemon.workspaces:
+        raise RequestError("This workspace is not archived, but it is unavailable from the host.")
+    if id not in daemon.archived_workspaces:
+        raise RequestError("This workspace is no longer known to the host.")
+    workspace, checkout, _ = daemon.archived_workspaces.pop(id)
+    if checkout and checkout.root not in daemon.git.checkouts:
+        daemon.git.checkouts[checkout.root] = checkout
+        daemon.disk.declare(checkout.root, checkout.history[-1].tree)
+    add_workspace(daemon, directory_of(workspace), workspace.title or None, id)
 
 
 def remove_if_unused(daemon: StandIn, checkout: Checkout | None) -> None:

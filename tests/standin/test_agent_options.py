@@ -95,3 +95,13 @@ def test_a_setting_disables_a_provider(join):
     refused = app.ask("create_agent_request", config={**CONFIG, "provider": "codex"})
     assert refused["error"] == "Provider 'codex' is disabled"
     assert "claude" in [each["provider"] for each in app.ask("daemon.get_status.request")["providers"]]
+
+
+def test_children_are_archived_with_their_parent_or_detached(paseo_daemon, join):
+    parent = paseo_daemon.add_agent()
+    labels = {"paseo.parent-agent-id": parent.id}
+    near, far = (paseo_daemon.add_agent(cwd=cwd, labels=labels) for cwd in ("/work", "/elsewhere"))
+    join().ask("archive_agent_request", agentId=parent.id)
+    assert near.snapshot.archived_at
+    is_old = paseo_daemon.release == "0.1.102"
+    assert (bool(far.snapshot.archived_at), far.snapshot.labels) == (is_old, labels if is_old else {})

@@ -119,3 +119,16 @@ def test_hunks_are_those_of_git(seed, tmp_path):
     (file,) = changed_files({"f": "".join(old).encode()}, {"f": "".join(new).encode()})
     marks = {"header": "", "context": " ", "add": "+", "remove": "-"}
     assert [marks[line.type] + line.content for hunk in file.hunks for line in hunk.lines] == expected
+
+
+@pytest.mark.paseo_daemon("0.5.0-beta.4")
+def test_a_restored_workspace_has_its_worktree_again(paseo_daemon, join):
+    paseo_daemon.add_folder("/repo", {"a": "1\n"})
+    app = join()
+    id, cwd = map(worktree(app)["workspace"].get, ("id", "workspaceDirectory"))
+    agent = paseo_daemon.add_agent(cwd=cwd)
+    assert "is not archived" in app.ask("workspace.recovery.restore.request", workspaceId=id)["error"]
+    app.ask("archive_workspace_request", workspaceId=id)
+    assert app.ask("refresh_agent_request", agentId=agent.id)["code"] == "agent_refresh_failed"
+    assert app.ask("workspace.recovery.restore.request", workspaceId=id)["accepted"]
+    assert (list(paseo_daemon.workspaces), paseo_daemon.read_file(f"{cwd}/a")) == ([id], b"1\n")

@@ -1,4 +1,4 @@
-"""Handlers that change an agent's mode, model and thinking option, or detach it from its parent.
+"""Handlers that change an agent's mode, model, thinking option and features, or detach it from its parent.
 
 Any value is accepted, as it is by the `mock` provider of a real daemon.
 """
@@ -10,11 +10,12 @@ from typing import Any
 from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT, Model
 from paseo_protocol.standin.dispatch import Handler, log_error
-from paseo_protocol.standin.launching import PARENT_LABEL
 from paseo_protocol.standin.sockets import Socket
 
 
-def _change(request: Any, socket: Socket, what: str, **fields: Any) -> m.AgentActionResult:
+def _change(
+    request: Any, socket: Socket, what: str, refusal: str | None = None, **fields: Any
+) -> m.AgentActionResult:
     """Sets fields of an agent's snapshot. From 0.2.0, an agent that is only stored is loaded for that."""
     id, loads = request.agent_id, socket.daemon.behaviour.since("0.2.0")
     agent, error = socket.daemon.agents.get(id), None
@@ -24,7 +25,7 @@ def _change(request: Any, socket: Socket, what: str, **fields: Any) -> m.AgentAc
         error = f"Agent not found: {id}"
     elif agent.snapshot.archived_at:
         error = f"Agent is archived: {id}"
-    else:
+    elif not (error := refusal):
         agent.load()
         agent.update(**{name: value for name, value in fields.items() if value is not ABSENT})
     if error:
@@ -49,6 +50,18 @@ def set_thinking(request: m.SetAgentThinkingRequest, socket: Socket) -> Model:
     return m.SetAgentThinkingResponse(payload=_change(request, socket, "thinking option", **fields))
 
 
+def set_feature(request: m.SetAgentFeatureRequest, socket: Socket) -> Model:
+    """Sets the value of one of the `features` that a test gave the agent. It has none otherwise."""
+    agent = socket.daemon.agents.get(request.agent_id)
+    features = (agent.snapshot.features or []) if agent else []
+    changed = [
+        each.model_copy(update={"value": request.value}) if each.id == request.feature_id else each
+        for each in features
+    ]
+    refusal = None if features else "Agent session does not support setting features"
+    return m.SetAgentFeatureResponse(payload=_change(request, socket, "feature", refusal, features=changed))
+
+
 def apply(request: m.AgentConfigApplyRequest, socket: Socket) -> Model:
     patch = request.config
     fields = {"model": patch.model_id, "current_mode_id": patch.mode_id or ABSENT}
@@ -58,8 +71,7 @@ def apply(request: m.AgentConfigApplyRequest, socket: Socket) -> Model:
 
 def detach(request: m.AgentDetachRequest, socket: Socket) -> Model:
     if agent := socket.daemon.agents.get(request.agent_id):
-        labels = agent.snapshot.labels or {}
-        agent.update(labels={name: value for name, value in labels.items() if name != PARENT_LABEL})
+        agent.detach()
     payload = m.AgentActionResult(
         request_id=request.request_id,
         agent_id=request.agent_id,
@@ -73,6 +85,7 @@ HANDLERS: dict[type, Handler] = {
     m.SetAgentModeRequest: set_mode,
     m.SetAgentModelRequest: set_model,
     m.SetAgentThinkingRequest: set_thinking,
+    m.SetAgentFeatureRequest: set_feature,
     m.AgentConfigApplyRequest: apply,
     m.AgentDetachRequest: detach,
 }

@@ -54,6 +54,12 @@ def unsubscribe_from_diff(request: m.UnsubscribeCheckoutDiffRequest, socket: Soc
     socket.slots.pop(("diff", request.subscription_id), None)
 
 
+def refresh(request: m.CheckoutRefreshRequest, socket: Socket) -> Model:
+    """Does nothing, since the stand-in keeps no diff that could be out of date."""
+    payload = m.CheckoutActionResult(request_id=request.request_id, cwd=request.cwd, success=True, error=None)
+    return m.CheckoutRefreshResponse(payload=payload)
+
+
 def commit(request: m.CheckoutCommitRequest, socket: Socket) -> Model:
     """Commits every change, since a pretend repository has no index."""
     daemon, error = socket.daemon, None
@@ -76,5 +82,6 @@ HANDLERS: dict[type, Handler] = {
     m.CheckoutDiffGetRequest: get_diff,
     m.SubscribeCheckoutDiffRequest: subscribe_to_diff,
     m.UnsubscribeCheckoutDiffRequest: unsubscribe_from_diff,
+    m.CheckoutRefreshRequest: refresh,
     m.CheckoutCommitRequest: commit,
 }

@@ -64,6 +64,17 @@ def change_settings(request: m.SetDaemonConfigRequest, socket: Socket) -> Model:
     )
 
 
+def reload_settings(request: m.DaemonConfigReloadRequest, socket: Socket) -> Model:
+    """Reports that nothing has changed, since the settings are in no file."""
+    payload = m.DaemonConfigReloadResponsePayload(
+        request_id=request.request_id,
+        applied_paths=[],
+        restart_required_paths=[],
+        override_controlled_paths=[],
+    )
+    return m.DaemonConfigReloadResponse(payload=payload)
+
+
 def _merged(old: Any, patch: Any) -> Any:
     if isinstance(old, dict) and isinstance(patch, dict):
         return old | {key: _merged(old.get(key), value) for key, value in patch.items()}
@@ -83,4 +94,5 @@ HANDLERS: dict[type, Handler] = {
     m.DaemonGetStatusRequest: status,
     m.GetDaemonConfigRequest: get_settings,
     m.SetDaemonConfigRequest: change_settings,
+    m.DaemonConfigReloadRequest: reload_settings,
 }

@@ -83,7 +83,7 @@ def _content(path: str, file: File) -> m.FileContent:
 
 
 async def _stream(socket: Socket, request_id: str, path: str, file: File) -> None:
-    """Sends a file as binary frames. Before 0.2.0, all of it goes in one chunk."""
+    """Sends a file as binary frames. Before 0.2.3, all of it goes in one chunk."""
     behaviour, size = socket.daemon.behaviour, len(file.content)
     kind, media_type = classify(path, file.content)
     begin = m.FileBegin(
@@ -94,7 +94,7 @@ async def _stream(socket: Socket, request_id: str, path: str, file: File) -> Non
         revision=file.revision if "workspaceFileEditing" in behaviour.features else None,
     )
     socket.send_binary(FileBeginFrame(request_id, begin))
-    step = _CHUNK_BYTES if behaviour.since("0.2.0") else size or 1
+    step = _CHUNK_BYTES if behaviour.since("0.2.3") else size or 1
     for start in range(0, size, step):
         socket.send_binary(FileChunkFrame(request_id, file.content[start : start + step]))
         await socket.drained()

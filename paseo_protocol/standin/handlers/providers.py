@@ -10,7 +10,6 @@ from paseo_protocol.base import Model
 from paseo_protocol.standin import delivery
 from paseo_protocol.standin.dispatch import Handler
 from paseo_protocol.standin.downgrades import sees_provider
-from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.runner import now
 from paseo_protocol.standin.sockets import Socket
 
@@ -120,11 +119,13 @@ def list_available(request: m.ListAvailableProvidersRequest, socket: Socket) -> 
     return m.ListAvailableProvidersResponse(payload=payload)
 
 
+def _entry(daemon: StandIn, name: str) -> m.ProviderSnapshotEntry | None:
+    return next((entry for entry in daemon.providers if entry.provider == name), None)
+
+
 async def _once_loaded(daemon: StandIn, name: str, part: Literal["models", "modes"]) -> dict[str, Any]:
     """Waits while a provider is loading. Returns the fields of a reply with its models or modes."""
-    while (
-        entry := next((each for each in daemon.providers if each.provider == name), None)
-    ) and entry.status == "loading":
+    while (entry := _entry(daemon, name)) and entry.status == "loading":
         await daemon.providers_changed.wait()
     fields = {"provider": name, "fetched_at": now()}
     if entry is None:
@@ -149,14 +150,14 @@ async def list_modes(request: m.ListProviderModesRequest, socket: Socket) -> Mod
 
 
 def diagnose(request: m.ProviderDiagnosticRequest, socket: Socket) -> Model:
-    for entry in socket.daemon.providers:
-        if entry.provider == request.provider:
-            text = f"{entry.provider}\n  Models: {len(entry.models or ())}\n  Status: {entry.status}"
-            payload = m.ProviderDiagnosticResponsePayload(
-                request_id=request.request_id, provider=entry.provider, diagnostic=text
-            )
-            return m.ProviderDiagnosticResponse(payload=payload)
-    raise RequestError(f"Provider {request.provider} is not configured", "provider_diagnostic_failed")
+    name = request.provider
+    text = f"{name}\n  Error: Provider {name} is not configured"
+    if entry := _entry(socket.daemon, name):
+        text = f"{name}\n  Models: {len(entry.models or ())}\n  Status: {entry.status.title()}"
+    payload = m.ProviderDiagnosticResponsePayload(
+        request_id=request.request_id, provider=name, diagnostic=text
+    )
+    return m.ProviderDiagnosticResponse(payload=payload)
 
 
 HANDLERS: dict[type, Handler] = {

@@ -9,6 +9,7 @@ from paseo_protocol.standin.dispatch import Handler
 from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.handlers.agents import agent_with_id
 from paseo_protocol.standin.sockets import Socket
+from paseo_protocol.standin.workspaces import restore_workspace
 from paseo_protocol.timeline import failed_page
 
 
@@ -48,6 +49,11 @@ def subscribe(request: m.AgentTimelineSetSubscriptionRequest, socket: Socket) ->
 
 def refresh(request: m.RefreshAgentRequest, socket: Socket) -> Model:
     agent = agent_with_id(socket, request.agent_id)
+    daemon, cwd, workspace_id = socket.daemon, agent.snapshot.cwd, agent.snapshot.workspace_id
+    if workspace_id and workspace_id in daemon.archived_workspaces and not daemon.behaviour.since("0.2.0"):
+        restore_workspace(daemon, workspace_id)
+    if not daemon.disk.is_directory(cwd):
+        raise RequestError(f"Working directory does not exist: {cwd}", "agent_refresh_failed")
     agent.load()
     agent.cancel()
     if socket.daemon.behaviour.since("0.2.0"):

@@ -1,4 +1,4 @@
-"""Handlers that list, open, change and archive workspaces, which exist in memory only."""
+"""Handlers that list, open, change, archive and restore workspaces, which exist in memory only."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from paseo_protocol.standin.workspaces import (
     empty_projects,
     remove_if_unused,
     require_directory,
+    restore_workspace,
     update_workspace,
     workspace_at,
 )
@@ -112,7 +113,7 @@ def archive(request: m.ArchiveWorkspaceRequest, socket: Socket) -> Model:
         archive_workspace(daemon, id)
         if daemon.behaviour.since("0.2.0"):
             remove_if_unused(daemon, daemon.git.find(directory_of(workspace)))
-    at = daemon.workspaces_archived_at.get(id)
+    at = daemon.archived_workspaces[id].archived_at if id in daemon.archived_workspaces else None
     payload = m.ArchiveWorkspaceResponsePayload(
         request_id=request.request_id,
         workspace_id=id,
@@ -122,10 +123,23 @@ def archive(request: m.ArchiveWorkspaceRequest, socket: Socket) -> Model:
     return m.ArchiveWorkspaceResponse(payload=payload)
 
 
+def restore(request: m.WorkspaceRecoveryRestoreRequest, socket: Socket) -> Model:
+    error = None
+    try:
+        restore_workspace(socket.daemon, request.workspace_id)
+    except RequestError as failure:
+        error = str(failure)
+    payload = m.WorkspaceRecoveryRestoreResponsePayload(
+        request_id=request.request_id, workspace_id=request.workspace_id, accepted=not error, error=error
+    )
+    return m.WorkspaceRecoveryRestoreResponse(payload=payload)
+
+
 HANDLERS: dict[type, Handler] = {
     m.FetchWorkspacesRequest: list_workspaces,
     m.OpenProjectRequest: open_project,
     m.WorkspaceTitleSetRequest: set_title,
     m.WorkspacePinSetRequest: set_pin,
     m.ArchiveWorkspaceRequest: archive,
+    m.WorkspaceRecoveryRestoreRequest: restore,
 }
