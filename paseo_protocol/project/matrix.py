@@ -13,7 +13,7 @@ from typing import NamedTuple, cast, get_args
 
 from paseo_protocol.client import Address, PaseoError
 from paseo_protocol.files import InputError, did_you_mean
-from paseo_protocol.testing.matrix import SUPPORTED, Result, against, against_stand_in
+from paseo_protocol.testing.matrix import NEWER, SUPPORTED, Result, against, against_stand_in
 from paseo_protocol.testing.scenarios import SCENARIOS
 from paseo_protocol.testing.scenarios.scenario import ScenarioError
 from paseo_protocol.testing.scenarios.target import (
@@ -64,7 +64,7 @@ class Host(NamedTuple):
 
 def run_on_stand_ins(releases: Sequence[str], scenarios: Sequence[str]) -> Matrix:
     """Tests a stand-in for each of `releases`. By default, it takes all releases and all scenarios."""
-    releases, run = releases or SUPPORTED, partial(_run_batch, names=_chosen(scenarios))
+    releases, run = releases or [*SUPPORTED, NEWER], partial(_run_batch, names=_chosen(scenarios))
     batches = [releases[start : start + _BATCH_SIZE] for start in range(0, len(releases), _BATCH_SIZE)]
     if len(batches) == 1:
         return Matrix(run(releases))

@@ -504,6 +504,12 @@ RELEASE_UNKNOWN = Rule(
     purpose="A recording names a release that the schemas lack.",
     fix=Fix("Add the release to check against it.", printed=False),
 )
+NEWER_THAN_SCHEMAS = Rule(
+    id=RuleId("newer-than-schemas"),
+    severity=Severity.NOTE,
+    purpose="A peer that is newer than the schemas sent something that they lack.",
+    fix=Fix("Take up that release to check it.", printed=False),
+)
 TYPE_UNKNOWN = Rule(
     id=RuleId("type-unknown"),
     severity=Severity.NOTE,

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT
-from paseo_protocol.standin import delivery, providers
+from paseo_protocol.standin import delivery, inventions, providers
 from paseo_protocol.standin.directory import agent_changed
 from paseo_protocol.standin.permissions import Permissions
 from paseo_protocol.standin.runner import now, on_daemon_loop
@@ -236,6 +236,8 @@ class Agent:
             # In these releases the provider announces the turn, after it has echoed the prompt.
             self._start_is_unannounced = True
             asyncio.get_running_loop().call_soon(self._announce_start)
+        for placeholder in inventions.PLACEHOLDERS if self.daemon.newer else ():
+            turn.emit(placeholder)
         try:
             await self.daemon.script(turn)
         except Exception as failure:

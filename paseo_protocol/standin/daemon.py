@@ -68,6 +68,7 @@ class StandIn:
         history: bool = True,
         send_buffer_limit: int = 64 * 2**20,
         relay: bool = False,
+        newer: bool = False,
     ) -> None:
         self.behaviour = behaviour_of(release)
         self.release = str(self.behaviour.version)
@@ -76,6 +77,8 @@ class StandIn:
         self.password = password
         self.hello_timeout, self.lease, self.session_grace = hello_timeout, lease, session_grace
         self.send_buffer_limit = send_buffer_limit
+        self.newer = newer
+        """Whether it also sends inventions, as a release that is newer than the schemas would."""
         self.restarts = 0
         self.server_id = f"srv_{uuid4().hex[:12]}"
         self.script: Script = default_script

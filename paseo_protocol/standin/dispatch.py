@@ -17,7 +17,7 @@ from paseo_protocol import messages as m
 from paseo_protocol.base import Model
 from paseo_protocol.compat.frames import parse_frame
 from paseo_protocol.schema.values import Json
-from paseo_protocol.standin import admission, delivery
+from paseo_protocol.standin import admission, delivery, inventions
 from paseo_protocol.standin.admission import Close
 from paseo_protocol.standin.errors import DaemonError, RequestError
 from paseo_protocol.standin.release_behaviour import ReleaseBehaviour
@@ -109,6 +109,8 @@ def _read(socket: Socket, data: str | bytes) -> Model | None:
             socket.daemon.received.append(whole.message if isinstance(whole, m.AppEnvelope) else whole)
     try:
         sent = parse_frame(data)
+        if socket.daemon.newer and socket.hello and inventions.answer(sent, socket):
+            return None
         trim_title_in(sent)
         if refusal := behaviour.refusal(sent):
             raise ValueError(refusal)

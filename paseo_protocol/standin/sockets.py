@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from websockets.asyncio.server import ServerConnection, broadcast
@@ -14,6 +14,7 @@ from paseo_protocol.base import Model
 from paseo_protocol.messages import ClientHeartbeat, EnvelopePong, FileUploadRequest, Hello, HelloRejected
 from paseo_protocol.messages.tables import DAEMON_MESSAGES
 from paseo_protocol.schema.values import Json
+from paseo_protocol.standin import inventions
 from paseo_protocol.standin.downgrades import restructure
 from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.faults import take_fault
@@ -56,6 +57,8 @@ class Socket:
         self.capabilities: frozenset[str] = frozenset()
         """The capabilities that the hello declared and the release knows."""
         self.heartbeat: ClientHeartbeat | None = None
+        self.asks_for_invented_event: set[str] = set()
+        """The ids of the unanswered requests that subscribe to the event of `inventions`."""
         self.session = Session()
         self.slots: Slots = {}
         self.next_terminal_slot = 0
@@ -137,7 +140,9 @@ class Socket:
                 capabilities = capabilities.union(DAEMON_MESSAGES[body["type"]].gates)
             frames = [{"type": "session", "message": each} for each in restructure(body, capabilities, self)]
         sent = (self.daemon.behaviour.as_sent(frame, capabilities) for frame in frames)
-        texts = [_encode(frame) for frame in sent if frame is not None]
+        texts: list[Any] = [_encode(frame) for frame in sent if frame is not None]
+        if self.daemon.newer:
+            texts = [frame for text in texts for frame in inventions.outgoing(text, self)]
         fault = take_fault(self.daemon.faults, message) if texts else None
         if fault and fault.delay:
             self.runner.spawn(self._write_later(fault.delay, texts))

@@ -22,6 +22,8 @@ from paseo_protocol.wire import ProtocolError
 CAPABILITIES = {"modern": {}, "empty": dict.fromkeys(DEFAULT_CAPABILITIES, False)}
 FLOOR = str(shipped_settings().floor)
 SUPPORTED = [r.version for r in RELEASES if Version.parse(r.version) >= Version.parse(FLOOR)]
+NEWER = "newer"
+"""Stands for a release after the latest, which sends what the schemas do not know."""
 _FAILURES = (ScenarioError, PaseoError, ProtocolError, TimeoutError)
 
 
@@ -67,8 +69,10 @@ async def against(target: Target, names: Iterable[str] = SCENARIOS) -> list[Resu
 
 
 async def against_stand_in(release: str, names: Iterable[str] = SCENARIOS) -> list[Result]:
-    """Runs the named scenarios against a new stand-in of a release."""
-    async with StandIn(release, history=False) as daemon:
+    """Runs the named scenarios against a new stand-in of a release, or of `NEWER`."""
+    async with StandIn(
+        None if release == NEWER else release, history=False, newer=release == NEWER
+    ) as daemon:
         daemon.add_agent()  # The scenarios that only read need something to find.
         return await against(target_for(daemon), names)
 

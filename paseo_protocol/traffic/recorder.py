@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 from paseo_protocol import wire
 from paseo_protocol.client.address import Address
 from paseo_protocol.files import InputError
+from paseo_protocol.report.findings import Severity
 from paseo_protocol.schema.annotations import Sender
 from paseo_protocol.schema.history.releases import shipped_releases
 from paseo_protocol.traffic.proxy import Proxy
@@ -35,7 +36,7 @@ class Progress(Protocol):
         """Called once, when the app can connect at `address`."""
 
     def finding(self, line: int, summary: str) -> None:
-        """Called for each fault in a frame, with the frame's line in the recording. Secrets are removed."""
+        """Called for each fault or novelty, with its frame's line in the recording. Secrets are removed."""
 
     def warning(self, text: str) -> None:
         """Called when a connection cannot be passed on to the daemon."""
@@ -86,8 +87,9 @@ class _Recorder:
                 self._writer.name_release(sender, release)
         self._store(connection, sender, data)
         frame = RecordedFrame(self._writer.lines, connection, sender, data, None, None)
-        for finding in self.replay.frame(frame, releases.values()):
-            self.findings += 1
+        notes = self.replay.meet(sender, releases[sender]) if sender in releases else []
+        for finding in notes + self.replay.frame(frame, releases.values(), releases):
+            self.findings += finding.severity is not Severity.NOTE
             self._progress.finding(frame.line, self._redactor.secrets.from_text(finding.summary))
 
     def _store(self, connection: int, sender: Sender, data: str | bytes) -> None:

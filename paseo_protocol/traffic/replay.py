@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import typing
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +15,12 @@ from paseo_protocol.report.wording import counted
 from paseo_protocol.schema.annotations import Sender
 from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.model.validation import READER, STRICT
-from paseo_protocol.schema.values import Json, identity
+from paseo_protocol.schema.values import Json, identity, pointer
+from paseo_protocol.traffic.novelties import differences
 from paseo_protocol.traffic.recording import RecordedFrame, Recording
-from paseo_protocol.versions import Version
+from paseo_protocol.versions import NEXT, Version
+
+_STARTS_OF_TEXT = b"{[ \t\r\n"
 
 
 class Codec(typing.Protocol):
@@ -46,17 +49,22 @@ class Replay:
         self.frames = 0
         self.seen: Counter[tuple[Sender, str]] = Counter()
         """How many valid frames there were of each sender and message type."""
+        self._said: set[str] = set()
+        """The notes about newer peers that have been given, each of which is given once."""
 
     def play(self, recording: Recording, as_release: Version | None = None) -> Iterator[Finding]:
         """Yields the findings for a recording, read as its own releases would, or as `as_release` would."""
-        for side, release in () if as_release else recording.releases.items():
+        for side, release in recording.releases.items():
             known = self.releases.latest_up_to(release)
-            if known != release and self.releases.versions:
+            if self._is_newer(release):
+                yield from (replace(f, file=recording.file, line=1) for f in self.meet(side, release))
+            elif known != release and self.releases.versions and not as_release:
                 stand_in = f"it is read as {known}" if known else "only today's schemas are applied"
                 summary = f"The schemas know no {side} release {release}; {stand_in}."
                 yield catalogue.RELEASE_UNKNOWN.finding(summary, file=recording.file, line=1)
         for frame in recording.frames:
-            findings = self.frame(frame, [as_release] if as_release else recording.releases.values())
+            readers = [as_release] if as_release else recording.releases.values()
+            findings = self.frame(frame, readers, recording.releases)
             yield from (
                 replace(f, file=recording.file, line=frame.line, sender=frame.sender) for f in findings
             )
@@ -64,12 +72,33 @@ class Replay:
             summary = "The last line was not written to its end; all before it was replayed."
             yield catalogue.RECORDING_CUT.finding(summary, file=recording.file, line=recording.cut_at)
 
-    def frame(self, frame: RecordedFrame, releases: Iterable[Version]) -> list[Finding]:
-        """Returns the findings for one frame, which each of `releases` must be able to read."""
+    def meet(self, side: str, release: Version) -> list[Finding]:
+        """Returns a note the first time that it is given a release that is newer than the schemas."""
+        if not self._is_newer(release):
+            return []
+        summary = (
+            f"The {side}'s release {release} is newer than the schemas, which end at "
+            f"{self.releases.versions[-1]}. What is new is listed, and cannot be checked."
+        )
+        return list(self._once(catalogue.RELEASE_UNKNOWN.finding(summary)))
+
+    def frame(
+        self, frame: RecordedFrame, releases: Iterable[Version], peers: Mapping[str, Version] | None = None
+    ) -> list[Finding]:
+        """Returns the findings for one frame, which each of `releases` must be able to read.
+
+        `peers` has the release of each side. What a newer one sends beyond the schemas is only a note.
+        """
         self.frames += 1
+        # An app of any age can send a newer daemon's requests, but a daemon sends only what it knows.
+        may_be_new = not frame.invalid and any(
+            self._is_newer(release)
+            for side, release in (peers or {}).items()
+            if side in (frame.sender, "daemon")
+        )
         views = list(dict.fromkeys(filter(None, map(self.releases.latest_up_to, releases))))
         try:
-            return list(self._frame(frame, views))
+            return list(self._frame(frame, views, may_be_new))
         except RecursionError:
             return [] if frame.invalid else [catalogue.FRAME_INVALID.finding("A frame is nested too deeply.")]
         except (ImportError, SyntaxError, NameError, AttributeError, TypeError) as error:
@@ -97,9 +126,38 @@ class Replay:
             summary = f"Release {release} does not know the {sender}'s {name} ({frames})."
             yield catalogue.TYPE_UNKNOWN.finding(summary, sender=sender, message=name)
 
-    def _frame(self, frame: RecordedFrame, views: list[Version]) -> Iterator[Finding]:
+    def _is_newer(self, release: Version) -> bool:
+        return bool(self.releases.versions) and self.releases.versions[-1] < release != NEXT
+
+    def _once(self, note: Finding) -> Iterator[Finding]:
+        if note.summary not in self._said:
+            self._said.add(note.summary)
+            yield note
+
+    def _novelties(self, sender: Sender, value: Json) -> tuple[list[Finding], list[Finding]]:
+        """Compares a newer peer's frame with the schemas. Returns what is new in it, and what is wrong."""
+        root, message = self.releases.reader.roots.get(sender), self.releases.reader.message_of(sender, value)
+        name = message.type if message else None
+        subject = f"the {sender}'s {name}" if name else f"a frame from the {sender}"
+        notes, faults = [], []
+        for steps, what, is_fault in dict.fromkeys(differences(root, value) if root else ()):
+            path = pointer(steps)
+            place: dict[str, Any] = {"sender": sender, "message": name, "path": path}
+            if is_fault:
+                summary = f"Today's schema refuses {subject}: {path or 'it'} {what}."
+                faults.append(catalogue.FRAME_INVALID.finding(summary, **place))
+            else:
+                summary = f"New in {subject}: {path or 'it'} {what}."
+                notes.append(catalogue.NEWER_THAN_SCHEMAS.finding(summary, **place))
+        return notes, faults
+
+    def _frame(self, frame: RecordedFrame, views: list[Version], may_be_new: bool) -> Iterator[Finding]:
         if isinstance(frame.data, bytes) and (self.codec is None or self.codec.is_binary_frame(frame.data)):
             yield from self._binary(frame, frame.data)
+            return
+        if may_be_new and isinstance(frame.data, bytes) and frame.data[:1] not in _STARTS_OF_TEXT:
+            summary = f"New from the {frame.sender}: binary frames with the opcode 0x{frame.data[0]:02x}."
+            yield from self._once(catalogue.NEWER_THAN_SCHEMAS.finding(summary, sender=frame.sender))
             return
         try:
             value = parse_frame(frame.data)
@@ -109,6 +167,12 @@ class Replay:
                 None,
                 catalogue.FRAME_INVALID.finding(f"A frame from the {frame.sender} {error}."),
             )
+        if may_be_new and value is not None:
+            notes, faults = self._novelties(frame.sender, value)
+            yield from (new for note in notes for new in self._once(note))
+            if refusal and (notes or faults):
+                yield from faults[:1]
+                return
         if frame.invalid:
             if refusal is None or self._first_stage_decodes(frame, value):
                 yield _wrongly_accepted(frame)

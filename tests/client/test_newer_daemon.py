@@ -6,12 +6,14 @@ import json
 from datetime import UTC, datetime
 
 import pytest
-from client_support import BROADCASTING, OWNED, SELECTIVE, connected, raw, round_trip, text
+from client_support import BROADCASTING, EXPLICIT, OWNED, SELECTIVE, connected, raw, round_trip, text
 
 from paseo_protocol import ProtocolError, decode_daemon_frame
 from paseo_protocol import messages as m
 from paseo_protocol.base import Unknown
-from paseo_protocol.client import RequestFailed, TurnInterrupted, Unfit
+from paseo_protocol.client import Client, RequestFailed, TurnInterrupted, Unfit
+from paseo_protocol.standin import StandIn
+from paseo_protocol.testing.matrix import NEWER, against_stand_in
 from paseo_protocol.timeline.cache import Cached, ReplicaCache
 
 
@@ -265,3 +267,27 @@ async def test_a_raw_request_waits_through_reports_of_progress():
         for kind in ("new.progress", "new.response"):
             daemon.sockets[0].send_raw(raw(kind, requestId="é"))
         assert await reply == {"type": "new.response", "payload": {"requestId": "é"}}
+
+
+@pytest.mark.parametrize("release", [EXPLICIT, OWNED])
+async def test_the_stand_ins_inventions_reach_the_program(release):
+    async with StandIn(release, newer=True) as daemon, Client(daemon.address) as client:
+        assert client.daemon.features == daemon.features | {"inventedFeature"}
+        reply = await client.request_raw({"type": "invented.echo.request", "n": 1})
+        assert (reply["type"], reply["payload"]["n"]) == ("invented.echo.response", 1)
+        async with client.events("invented.event", "project.update") as events:
+            assert [(await anext(events)).type for _ in range(2)][1] == "invented.event"
+        agent = await client.agents.create("claude", "/work")
+        assert (agent.reason, agent.raw["inventedField"]) == ("/persistence is required", True)
+        assert await answer(client, agent) == "You said: go\n"
+        async with client.timeline(agent.id) as timeline:
+            assert [type(row.item) for row in timeline.rows[1:3]] == [Unknown, Unfit]
+
+
+async def test_the_matrix_fails_a_client_that_keeps_nothing_unfit(monkeypatch):
+    def refuse(data, error):
+        raise error
+
+    assert [result.faults for result in await against_stand_in(NEWER, ["list"])] == [{"list": None}] * 2
+    monkeypatch.setattr("paseo_protocol.client.core.session.salvage_message", refuse)
+    assert all(result.faults["list"] for result in await against_stand_in(NEWER, ["list"]))

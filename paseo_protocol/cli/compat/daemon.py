@@ -41,6 +41,9 @@ def daemon(
     relay: Annotated[
         bool, typer.Option("--relay", help="Also serve behind a relay on loopback, and print a pairing link.")
     ] = False,
+    newer: Annotated[
+        bool, typer.Option("--newer", help="Also send invented features, messages, fields and rows.")
+    ] = False,
 ) -> None:
     """Serve as a daemon of any release, with scripted agents, until interrupted. Prints its address."""
     from paseo_protocol.standin import StandIn
@@ -58,6 +61,7 @@ def daemon(
             label=label,
             history=False,
             relay=relay,
+            newer=newer,
         )
     except ValueError as error:
         raise InputError(f"--listen: {error}") from None

@@ -36,7 +36,8 @@ def matrix(
     release: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="VERSION", help="Only this release. Repeatable. By default, all that are supported."
+            metavar="VERSION",
+            help="Only this release, or `newer`. Repeatable. By default, `newer` and all supported.",
         ),
     ] = None,
     host: Annotated[

@@ -13,6 +13,7 @@ from paseo_protocol.cli.ctl import values
 from paseo_protocol.cli.ctl.screen import Column, Result, list_result
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.client import Client, PaseoError, RequestFailed
+from paseo_protocol.wire import ProtocolError
 
 _COLUMNS = (
     Column("AGENT ID", "shortId", 12),
@@ -48,25 +49,40 @@ async def ls(
     )
     agents = sorted(
         await paseo.agents.list(wanted, active=not everywhere),
-        key=lambda agent: (
-            _STATUS_ORDER.get(agent.status, 2),
-            -values.parse_timestamp(agent.created_at).timestamp(),
-        ),
+        key=_rank,
     )
-    rows = [
-        {
-            "id": agent.id,
-            "shortId": values.short_id(agent.id),
-            "name": agent.title or "-",
-            "provider": "/".join(filter(None, (agent.provider, model_of(agent)))),
-            "thinking": thinking_of(agent),
-            "status": str(agent.status),
-            "cwd": values.abbreviate_home(agent.cwd),
-            "created": values.age(values.parse_timestamp(agent.created_at)),
-        }
-        for agent in agents
-    ]
-    return list_result(rows, _COLUMNS, "shortId")
+    return list_result([_row(agent) for agent in agents], _COLUMNS, "shortId")
+
+
+def _rank(agent: m.AgentSnapshot) -> tuple[int, float]:
+    try:
+        return _STATUS_ORDER.get(agent.status, 2), -values.parse_timestamp(agent.created_at).timestamp()
+    except ProtocolError:
+        return 3, 0
+
+
+def _row(agent: m.AgentSnapshot) -> dict[str, object]:
+    """Describes an agent. A cell is `?` if a newer daemon sent something there that cannot be read."""
+    cells: dict[str, Callable[[], object]] = {
+        "id": lambda: agent.id,
+        "shortId": lambda: values.short_id(agent.id),
+        "name": lambda: agent.title or "-",
+        "provider": lambda: "/".join(filter(None, (agent.provider, model_of(agent)))),
+        "thinking": lambda: thinking_of(agent),
+        "status": lambda: str(agent.status),
+        "cwd": lambda: values.abbreviate_home(agent.cwd),
+        "created": lambda: values.age(values.parse_timestamp(agent.created_at)),
+    }
+    row: dict[str, object] = dict.fromkeys(cells, "?")
+    for key, read in cells.items():
+        with suppress(ProtocolError):
+            row[key] = read()
+    return row
+
+
+def _is_at_work(agent: m.AgentSnapshot) -> bool:
+    """A newer daemon may have other names than `running` for an agent that has a turn."""
+    return agent.status == "running" or bool(agent.active_turn)
 
 
 @dataclass(frozen=True)
@@ -97,7 +113,7 @@ class AgentSelection:
 
 async def stop(paseo: Client, selection: AgentSelection) -> Result:
     """Cancels the turn of each selected agent that is running."""
-    busy = [agent for agent in await selection.find(paseo) if agent.status == "running"]
+    busy = [agent for agent in await selection.find(paseo) if _is_at_work(agent)]
     column = Column("INTERRUPTED", "stoppedCount")
     return await _apply_to_each(
         busy, lambda agent: paseo.agents.cancel(agent.id), column, "STOP_AGENT_FAILED"
@@ -108,7 +124,7 @@ async def delete(paseo: Client, selection: AgentSelection) -> Result:
     """Deletes the selected agents, first cancelling any turn that is running."""
 
     async def remove(agent: m.AgentSnapshot) -> None:
-        if agent.status == "running":
+        if _is_at_work(agent):
             with suppress(RequestFailed):  # Delete it even if it cannot be stopped.
                 await paseo.agents.cancel(agent.id)
         await paseo.agents.delete(agent.id)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from paseo_protocol import messages as m
 from paseo_protocol.base import Unknown
 from paseo_protocol.timeline.items import TOOL_CALLS
+from paseo_protocol.wire import Unfit
 
 SUMMARY_LIMIT = 200
 
@@ -93,7 +94,9 @@ def _shared_line(item: m.TimelineItem) -> Line:
         case m.PluginItem():
             return Line(f"[Plugin: {item.plugin_id}]", _summary(f"{item.kind} {_json(item.data)}"))
     raw = item.raw if isinstance(item, Unknown) else {}
-    return Line(f"[{raw.get('type')}]", _summary(_json({key: raw[key] for key in raw if key != "type"})))
+    fault = f" (unreadable: {item.reason})" if isinstance(item, Unfit) else ""
+    data = _summary(_json({key: raw[key] for key in raw if key != "type"}))
+    return Line(f"[{raw.get('type', 'unknown')}]", data + fault)
 
 
 def _label_and_subject(name: str, detail: m.ToolCallDetail) -> tuple[str, str | None]:

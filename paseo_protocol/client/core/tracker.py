@@ -313,7 +313,7 @@ class Tracker:
             ending = self._doubt() or ending
         elif ending == evidence.UNSEEN and self._saw_unknown_event:
             ending = evidence.END_UNREADABLE
-        elif ending.status == "unknown" and self._stored_ending and self._turn.is_latest:
+        if ending.status == "unknown" and self._stored_ending and self._turn.is_latest:
             ending = self._stored_ending
         self.is_under_way = True
         self.state = self._state(ending)
