@@ -11,6 +11,8 @@ from client_support import BROADCASTING, EXPLICIT, OWNED, SELECTIVE, connected, 
 from paseo_protocol import ProtocolError, decode_daemon_frame
 from paseo_protocol import messages as m
 from paseo_protocol.base import Unknown
+from paseo_protocol.cli.ctl.agents import _row
+from paseo_protocol.cli.ctl.lines import as_log
 from paseo_protocol.client import Client, RequestFailed, TurnInterrupted, Unfit
 from paseo_protocol.standin import StandIn
 from paseo_protocol.testing.matrix import NEWER, against_stand_in
@@ -62,6 +64,7 @@ async def test_an_unfit_item_is_one_unknown_row_live_in_a_page_and_in_the_cache(
     assert [item.type for item in items[-3:]] == ["assistant_message", "error", "assistant_message"]
     assert isinstance(items[-2], Unknown)
     assert (items[-2].raw, items[-2].reason) == ({"type": "error"}, "/message is required")
+    assert as_log(items[-2]) == ("[error]", " {} (unreadable: /message is required)")
     assert copy.deepcopy(items[-2]).reason == items[-2].reason
     ReplicaCache(tmp_path / "cache").save("host", cached)
     assert [row.item for row in ReplicaCache(tmp_path / "cache").load("host").rows] == items
@@ -135,6 +138,8 @@ async def test_an_unfit_agent_stays_in_the_list_with_the_fields_that_fit(key):
         assert by_title["odd"].capabilities == by_title["good"].capabilities
         with pytest.raises(ProtocolError, match=f"AgentSnapshot at /{key}: is required"):
             getattr(by_title["odd"], key.replace("At", "_at"))
+        assert _row(by_title["odd"])["name"] == "odd"
+        assert _row(by_title["odd"]).get(key, "?") == "?"
         lists = client.agents.watch()
         assert len(await anext(lists)) == 2
         daemon.add_agent(title="odd")
@@ -194,15 +199,17 @@ async def test_a_turn_needs_only_the_state_of_a_snapshot():
             "cannot read",
         ),
         (drop("text", type="assistant_message", text="two"), "a part of its text could not be read"),
+        (drop("provider", type="timeline"), "a part of its text could not be read"),
     ],
 )
-async def test_what_cannot_be_read_is_never_a_completed_turn(change, reason):
+@pytest.mark.parametrize("release", [BROADCASTING, OWNED])
+async def test_what_cannot_be_read_is_never_a_completed_turn(release, change, reason):
     async def script(turn):
         turn.say("one")
         turn.emit(m.ErrorItem(message="odd"))
         turn.emit(text("two"))
 
-    async with connected() as (daemon, client):
+    async with connected(release) as (daemon, client):
         daemon.script = script
         rewrite(daemon, change)
         with pytest.raises(TurnInterrupted, match=reason) as raised:

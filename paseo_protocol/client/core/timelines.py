@@ -19,7 +19,7 @@ from paseo_protocol.client.core.paging import Paging
 from paseo_protocol.client.core.session import Session
 from paseo_protocol.client.core.subscriptions import Subscriptions
 from paseo_protocol.client.core.suspects import Suspicion, is_given_up
-from paseo_protocol.client.core.unfit_rows import placed
+from paseo_protocol.client.core.unfit_rows import placed, with_live_row
 from paseo_protocol.timeline import Effect, Failed, Send, Sync, WakeAt
 from paseo_protocol.wire import Unfit
 
@@ -34,11 +34,11 @@ class Watcher(NamedTuple):
     ended: Callable[[Exception | None], None]
 
 
-def may_be_row_or_end(payload: m.AgentStreamPayload) -> bool:
+def _may_be_row_or_end(payload: m.AgentStreamPayload) -> bool:
     """Returns whether an event cannot be read, and looks like a row or like the end of a turn."""
     if not isinstance(event := payload.event, Unknown):
         return False
-    return payload.seq is not None or str(event.raw.get("type")).startswith(("timeline", "turn_"))
+    return payload.seq is not None or str(event.raw.get("type")).startswith("turn_")
 
 
 class Timelines:
@@ -147,6 +147,8 @@ class Timelines:
 
     def deliver(self, message: Any) -> None:
         """Gives a pushed message to the engine, and passes events that are not rows to the watchers."""
+        if type(message) is m.AgentStream and type(message.payload.event) is not m.TimelineEvent:
+            message = with_live_row(message)
         self.run(self.sync.receive(message, self._session.host.now()))
         if type(message) is m.AgentStream and type(event := message.payload.event) is not m.TimelineEvent:
             key = message.payload.agent_id
@@ -155,7 +157,7 @@ class Timelines:
             # No later row reveals that a turn's last row was lost, so fetch the tail when the turn ends.
             # An event that cannot be read may be such an end, or a row.
             is_end = isinstance(event, m.TurnCompletedEvent | m.TurnFailedEvent | m.TurnCanceledEvent)
-            if key in self._watchers and (is_end or may_be_row_or_end(message.payload)):
+            if key in self._watchers and (is_end or _may_be_row_or_end(message.payload)):
                 self.run(self.sync.refresh(key))
 
     def _fetch(self, request: m.FetchAgentTimelineRequest) -> None:

@@ -1,4 +1,4 @@
-"""Gives each row of a page that does not fit its schema a place in the timeline, as an unknown item."""
+"""Gives each row that does not fit its schema a place in the timeline, as an unknown item."""
 
 from __future__ import annotations
 
@@ -24,15 +24,30 @@ def placed(
     return rows
 
 
+def with_live_row(message: m.AgentStream) -> m.AgentStream:
+    """Returns the message, with a real row in place of an `Unfit` that says that it is one."""
+    event = message.payload.event
+    if not isinstance(event, Unfit) or event.raw.get("type") != "timeline":
+        return message
+    row = m.TimelineEvent.model_construct(
+        provider=getattr(event, "provider", ""), item=_item_of(event), turn_id=getattr(event, "turn_id", None)
+    )
+    return message.model_copy(update={"payload": message.payload.model_copy(update={"event": row})})
+
+
+def _item_of(row: Unfit) -> Unfit:
+    item = row.raw.get("item")
+    return unfit(item if isinstance(item, dict) else row.raw, f"in its row, {row.reason}")
+
+
 def _as_entry(entry: Unfit, guessed_seq: int) -> m.TimelineEntry:
     ranges = getattr(entry, "source_seq_ranges", None) or []
     seq = getattr(entry, "seq", None)  # A subagent's row has this.
     last = getattr(entry, "seq_end", None) or seq or (ranges[-1].end_seq if ranges else None)
     first = getattr(entry, "seq_start", None) or (ranges[0].start_seq if ranges else last or guessed_seq)
-    item = entry.raw.get("item")
     return m.TimelineEntry.model_construct(
         provider=getattr(entry, "provider", ""),
-        item=unfit(item if isinstance(item, dict) else entry.raw, f"in its row, {entry.reason}"),
+        item=_item_of(entry),
         turn_id=getattr(entry, "turn_id", None),
         timestamp=getattr(entry, "timestamp", ""),
         seq_start=first,
