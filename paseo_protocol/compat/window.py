@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 
@@ -33,10 +33,11 @@ def is_old_enough(released: date, today: date) -> bool:
     return months >= SUPPORTED_MONTHS
 
 
-def require_old_enough(floor: Version, dates: dict[Version, date], today: date) -> None:
+def require_old_enough(floor: Version, dates: Mapping[Version, date | None], today: date) -> None:
     """Raises ValueError unless the floor is a known release that is at least six months old.
 
-    The first release is always old enough, because there is nothing before it to support.
+    The first release is always old enough, because there is nothing before it to support. A release without a
+    date is old enough only if a later one is.
     """
     if floor not in dates:
         earlier, later = [v for v in dates if v < floor], [v for v in dates if v > floor]
@@ -44,11 +45,18 @@ def require_old_enough(floor: Version, dates: dict[Version, date], today: date) 
         raise ValueError(f"{floor} is not among the releases; the nearest: {nearest}")
 
     def is_old(version: Version) -> bool:
-        return is_old_enough(dates[version], today) or version == min(dates)
+        days = (dates[later] for later in sorted(dates) if later >= version)
+        day = next(filter(None, days), None)
+        return (day is not None and is_old_enough(day, today)) or version == min(dates)
 
     if not is_old(floor):
+        age = (
+            f"was released on {dates[floor]},"
+            if dates[floor]
+            else "has no date, so it may have been released"
+        )
         raise ValueError(
-            f"{floor} was released on {dates[floor]}, less than six months before {today}; "
+            f"{floor} {age} less than six months before {today}; "
             f"the floor can be {max(filter(is_old, dates))} at most"
         )
 

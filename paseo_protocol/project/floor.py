@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 
 from paseo_protocol.compat.window import require_old_enough
@@ -12,7 +12,7 @@ from paseo_protocol.settings import Settings
 from paseo_protocol.versions import Version
 
 
-def checked_floor(settings: Settings, dates: dict[Version, date], today: date) -> Version | None:
+def checked_floor(settings: Settings, dates: Mapping[Version, date | None], today: date) -> Version | None:
     """Returns the floor, or None if none is set or there are no releases for it to apply to.
 
     `dates` gives the date of each release. Raises `InputError` if the floor is not among them or too recent.

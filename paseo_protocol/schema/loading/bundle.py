@@ -22,13 +22,16 @@ _RELEASE_AND_GATE_KEYWORDS = frozenset(
     {"x-since", "x-until", "x-history", "x-values", "x-capability", "x-feature"}
 )
 
+_FLAGS = {"partial", "retired"}
+
 
 @dataclass(frozen=True)
 class Release:
     """One row of the table of releases."""
 
     version: Version
-    date: date
+    date: date | None
+    """None if it is not known when the release was made."""
     partial: bool
     """True if only some of the release's changes are known."""
     retired: bool = False
@@ -36,7 +39,7 @@ class Release:
 
     def to_json(self) -> dict[str, Json]:
         """Returns the row as it is written under `x-releases`."""
-        row: dict[str, Json] = {"version": str(self.version), "date": self.date.isoformat()}
+        row: dict[str, Json] = {"version": str(self.version), "date": self.date and self.date.isoformat()}
         return row | {flag: True for flag in ("partial", "retired") if getattr(self, flag)}
 
 
@@ -123,7 +126,7 @@ def read_releases(holder: Fragment) -> tuple[Release, ...]:
     for index, row in enumerate(rows):
         place = holder.place.inside("x-releases", index)
         match row:
-            case {"version": str(version), "date": str(day), **rest} if rest.keys() <= {"partial", "retired"}:
+            case {"version": str(version), "date": str() | None as day, **rest} if rest.keys() <= _FLAGS:
                 if rest.get("retired", True) is not True:
                     raise place.inside("retired").error("must be true, or be left out")
                 try:
@@ -133,14 +136,16 @@ def read_releases(holder: Fragment) -> tuple[Release, ...]:
                 except ValueError as error:
                     raise place.error(str(error)) from None
             case _:
-                raise place.error("a release has a version, a date and at most `partial` and `retired`")
+                raise place.error(
+                    "a release has a version, a date or null, and at most `partial` and `retired`"
+                )
         if releases.setdefault(release.version, release) is not release:
             raise place.error(f"release {release.version} is listed twice")
     return tuple(releases[version] for version in sorted(releases))
 
 
-def _iso_date(text: str) -> date:
+def _iso_date(text: str | None) -> date | None:
     try:
-        return date.fromisoformat(text)
+        return None if text is None else date.fromisoformat(text)
     except ValueError:
         raise ValueError(f"{text!r} is not a date written as YYYY-MM-DD") from None
