@@ -26,7 +26,7 @@ from paseo_protocol.client.core.timelines import Timelines
 from paseo_protocol.client.core.titles import checked_title
 from paseo_protocol.client.core.turns import Turns
 from paseo_protocol.client.listing import Listing
-from paseo_protocol.client.providers import Catalogs, CatalogUpdates, loaded
+from paseo_protocol.client.providers import Catalogs, CatalogUpdates, entry_of, loaded
 from paseo_protocol.client.replies import reply_to
 from paseo_protocol.client.streams import QUEUE_LIMIT, ConnectionStates, Observer, Subscription
 from paseo_protocol.client.terminal import Terminal, TerminalItem
@@ -309,9 +309,9 @@ class Client:
 
     async def diagnose_provider(self, name: str) -> str:
         """Returns the daemon's report on how a provider is installed, or on why it is not available."""
-        return (
-            await self.request(m.ProviderDiagnosticRequest(provider=name), resend=True)
-        ).payload.diagnostic
+        entry_of(name, await self.providers())  # A daemon also writes a report on a provider that it lacks.
+        reply = await self.request(m.ProviderDiagnosticRequest(provider=name), resend=True)
+        return reply.payload.diagnostic
 
     async def status(self) -> m.DaemonGetStatusResponsePayload:
         """Returns facts about the daemon's process: its id, start time, address, relay and providers."""

@@ -73,12 +73,18 @@ async def loaded(
     raise Disconnected("the client was closed")
 
 
-def _usable(name: str, catalog: list[m.ProviderSnapshotEntry]) -> m.ProviderSnapshotEntry:
-    """Returns the entry of a provider that is ready, or that may yet become so."""
+def entry_of(name: str, catalog: list[m.ProviderSnapshotEntry]) -> m.ProviderSnapshotEntry:
+    """Returns a provider's entry. If there is none, the error lists the providers that there are."""
     entry = next((each for each in catalog if each.provider == name), None)
     if entry is None:
         reason = f"there is no provider {name}; the daemon has {', '.join(each.provider for each in catalog)}"
         raise RequestFailed("get_providers_snapshot_request", reason, "not_found")
+    return entry
+
+
+def _usable(name: str, catalog: list[m.ProviderSnapshotEntry]) -> m.ProviderSnapshotEntry:
+    """Returns the entry of a provider that is ready, or that may yet become so."""
+    entry = entry_of(name, catalog)
     if entry.enabled is False or entry.status not in ("ready", "loading"):
         cause = "it is disabled" if entry.enabled is False else entry.error or f"its status is {entry.status}"
         reason = f"the provider {name} is not ready: {cause}"

@@ -102,7 +102,7 @@ def test_an_old_daemon_is_told_the_caller_by_a_label_and_never_ignores_a_flag(ct
     child = ctl.json("run", "-d", "--provider", "claude", "hi", PASEO_AGENT_ID=caller.id)["agentId"]
     assert paseo_daemon.agents[child].snapshot.labels == {"paseo.parent-agent-id": caller.id}
     line = ctl.error("run", "--provider", "claude", "--new-workspace", "worktree", "--new-branch", "b", "hi")
-    assert "--new-branch needs a newer daemon, and this daemon is 0.1.102; update the daemon to 0.2.0" in line
+    assert "new branch needs a newer daemon, and this daemon is 0.1.102; update the daemon to 0.2.0" in line
 
 
 def test_a_missing_feature_says_what_to_update_to(ctl, paseo_daemon):

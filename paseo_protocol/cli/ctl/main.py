@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from paseo_protocol.cli.addresses import with_given_headers
-from paseo_protocol.cli.ctl import commands
+from paseo_protocol.cli.ctl import commands, resources
 from paseo_protocol.cli.ctl.options import Command, Group
 from paseo_protocol.cli.ctl.screen import show_error
 from paseo_protocol.cli.ctl.settings import CommandError, Settings
@@ -51,6 +51,10 @@ permit.command("ls", cls=Command)(commands.permit_ls)
 permit.command(cls=Command)(commands.allow)
 permit.command(cls=Command)(commands.deny)
 app.add_typer(permit, name="permit")
+
+app.command(cls=Command)(resources.status)
+for name, summary in resources.GROUPS.items():
+    app.add_typer(typer.Typer(cls=resources.LazyGroup, help=summary), name=name)
 
 
 @app.callback(invoke_without_command=True)

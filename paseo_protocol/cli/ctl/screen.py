@@ -18,6 +18,12 @@ _STATUS_COLOURS = {
     "running": "green",
     "completed": "green",
     "allowed": "green",
+    "available": "green",
+    "active": "green",
+    "succeeded": "green",
+    "paused": "yellow",
+    "loading": "yellow",
+    "failed": "red",
     "idle": "yellow",
     "permission": "magenta",
     "timeout": "magenta",
@@ -54,6 +60,8 @@ class Result(NamedTuple):
     """The lines that `--quiet` prints."""
     error: CommandError | None = None
     """Set if part of the work failed. It is raised after the result has been printed."""
+    text: Sequence[str] | None = None
+    """Lines to print in place of a table. They are printed as they are, so they must be escaped already."""
 
 
 def list_result(rows: Sequence[Mapping[str, Any]], columns: Sequence[Column], id_key: str) -> Result:
@@ -64,6 +72,11 @@ def list_result(rows: Sequence[Mapping[str, Any]], columns: Sequence[Column], id
 def agent_result(row: Mapping[str, Any], columns: Sequence[Column]) -> Result:
     """Builds the result for one row about an agent. `--quiet` prints its `agentId`."""
     return Result(row, columns, [row], [row["agentId"]])
+
+
+def text_result(data: Any, lines: Sequence[str]) -> Result:
+    """Builds a result that is plain lines for people. The caller escapes them."""
+    return Result(data, (), (), (), text=lines)
 
 
 def escape_controls(text: str) -> str:
@@ -80,7 +93,9 @@ def notice(message: str) -> None:
 def show(settings: Settings, result: Result) -> None:
     """Prints a result on standard output, in the format that the settings ask for."""
     lines: Iterable[str]
-    if settings.quiet and result.columns:
+    if settings.output == "table" and result.text is not None:
+        lines = result.text
+    elif settings.quiet and result.columns:
         lines = map(printable, result.ids)
     elif settings.output == "table" and result.columns:
         lines = _table(settings, result)

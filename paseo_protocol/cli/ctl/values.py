@@ -116,13 +116,13 @@ def json_object(text: str, source: str, code: str) -> dict[str, Any]:
     return value
 
 
-def absolute_folder(text: str) -> str:
-    """Makes a `--cwd` argument absolute.
+def absolute_folder(text: str, flag: str = "--cwd") -> str:
+    """Makes the folder that `flag` was given absolute.
 
     The daemon may be on another machine, so links are not resolved and a Windows path is left as it is.
     """
     if not text.strip():
-        raise CommandError("INVALID_OPTIONS", "--cwd is empty; name a folder")
+        raise CommandError("INVALID_OPTIONS", f"{flag} is empty; name a folder")
     return text if re.match(r"[A-Za-z]:[\\/]", text) else os.path.abspath(Path(text).expanduser())  # noqa: PTH100
 
 

@@ -10,7 +10,7 @@ from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl.screen import notice
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.cli.ctl.values import is_same_folder
-from paseo_protocol.client import Client, Unsupported
+from paseo_protocol.client import Client, RequestFailed
 from paseo_protocol.client.core.creation import PARENT_LABEL
 from paseo_protocol.versions import Version
 
@@ -23,7 +23,7 @@ _FLAGS_OF_MODE = {
 
 
 class Worktree(NamedTuple):
-    """Holds the worktree flags of `run`. Each field is named after its flag."""
+    """Holds the worktree flags of a command. Each field is named after its flag in `run`."""
 
     worktree_mode: str | None
     worktree_slug: str | None
@@ -65,7 +65,7 @@ def choose(cwd: str, workspace_id: str | None, new: str | None, worktree: Worktr
     if workspace_id is not None and new:
         raise CommandError("INVALID_OPTIONS", "give --workspace or --new-workspace, not both")
     if new == "worktree":
-        return Place(source=_worktree_source(cwd, worktree), caller=caller)
+        return Place(source=worktree_source(cwd, worktree, "--worktree-mode"), caller=caller)
     if worktree.given:
         raise CommandError("INVALID_OPTIONS", f"{_flag(worktree.given[0])} needs --new-workspace worktree")
     if not new:
@@ -94,27 +94,16 @@ async def in_folder(paseo: Client, place: Place, folder: str) -> Place:
 
 
 async def adapt_to_daemon(paseo: Client, place: Place) -> Place:
-    """Rewrites the place in fields that this daemon knows, because it would silently ignore the others.
-
-    Raises Unsupported if an older daemon has no way to do what the flags ask.
-    """
+    """Names the calling agent by a label where the daemon would silently ignore the field for it."""
     # COMPAT(placementFields): added in v0.2.0, remove after 2027-06-25 once daemon floor >= v0.2.0.
-    # No feature announces callerAgentId, branchName or checkoutSource.
+    # No feature announces callerAgentId.
     with suppress(ValueError):
         if Version.parse(paseo.daemon.version or "") >= Version.parse(_FIRST_WITH_PLACEMENT):
             return place
-    source = place.source
-    if isinstance(source, m.WorktreeWorkspaceSource):
-        change = source.checkout_source
-        if source.branch_name or (change and change.forge not in (None, "github")):
-            flag = "--new-branch" if source.branch_name else "--forge"
-            raise Unsupported(flag, None, paseo.daemon.version, _FIRST_WITH_PLACEMENT)
-        if change:
-            place = place._replace(source=source.model_copy(update={"github_pr_number": change.number}))
     if place.caller is None:
         return place
     caller = await paseo.agents.get(place.caller)
-    workspace_id = place.workspace_id or (None if source else caller.workspace_id)
+    workspace_id = place.workspace_id or (None if place.source else caller.workspace_id)
     return Place(workspace_id, place.source, labels={PARENT_LABEL: caller.id})
 
 
@@ -124,33 +113,31 @@ async def find_or_create(paseo: Client, place: Place) -> m.WorkspaceDescriptor |
         return await _find(paseo, place.workspace_id)
     if place.source is None:
         return None
-    reply = await paseo.request(m.WorkspaceCreateRequest(source=place.source))
-    if (workspace := reply.payload.workspace) is None:
-        raise CommandError("WORKSPACE_CREATE_FAILED", "the daemon made no workspace; see its log")
+    workspace = await paseo.workspaces.create(place.source)
     notice(f"New workspace {workspace.id} ({workspace.name}); --workspace or PASEO_WORKSPACE_ID reuses it.")
     return workspace
 
 
 async def _find(paseo: Client, workspace_id: str) -> m.WorkspaceDescriptor:
-    request = m.FetchWorkspacesRequest(
-        filter=m.WorkspaceFilter(query=workspace_id), page=m.PageRequest(limit=200)
-    )
-    for workspace in (await paseo.request(request, resend=True)).payload.entries:
-        if workspace.id == workspace_id:
-            return workspace
+    try:
+        return await paseo.workspaces.get(workspace_id)
+    except RequestFailed as error:
+        if error.code != "not_found":
+            raise
     raise CommandError(
         "WORKSPACE_NOT_FOUND", f"there is no workspace {workspace_id}; `--new-workspace local` makes one"
     )
 
 
-def _worktree_source(cwd: str, flags: Worktree) -> m.WorktreeWorkspaceSource:
+def worktree_source(cwd: str | None, flags: Worktree, mode_flag: str) -> m.WorktreeWorkspaceSource:
+    """Checks the flags for a new worktree, and describes it. `mode_flag` is how errors name the mode."""
     mode = flags.worktree_mode or "branch-off"
     mode_flags = _FLAGS_OF_MODE[mode]
     for name in flags.given:
         if name not in ("worktree_mode", "worktree_slug", *mode_flags):
-            raise CommandError("INVALID_OPTIONS", f"{_flag(name)} does not go with --worktree-mode {mode}")
+            raise CommandError("INVALID_OPTIONS", f"{_flag(name)} does not go with {mode_flag} {mode}")
     if mode != "branch-off" and not getattr(flags, mode_flags[0]):
-        raise CommandError("INVALID_OPTIONS", f"--worktree-mode {mode} needs {_flag(mode_flags[0])}")
+        raise CommandError("INVALID_OPTIONS", f"{mode_flag} {mode} needs {_flag(mode_flags[0])}")
     change = m.ChangeRequestSource(number=flags.pr_number, forge=flags.forge) if flags.pr_number else None
     return m.WorktreeWorkspaceSource(
         cwd=cwd,
