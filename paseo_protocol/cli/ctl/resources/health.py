@@ -52,8 +52,7 @@ def report(settings: Settings, home: Path | None) -> None:
         if error.code not in (running.UNREACHABLE, "AUTH_FAILED"):
             raise
         failure = error
-        has_password = os.environ.get("PASEO_PASSWORD") or "required" not in str(error)
-        refusal = "auth_failed" if has_password else "auth_required"
+        refusal = "auth_required" if "needs a password" in str(error) else "auth_failed"
         data["connectedDaemon"] = refusal if error.code == "AUTH_FAILED" else "unreachable"
     own_id = _read(folder / "server-id").strip() or None
     is_local = not is_named if failure else data["serverId"] == own_id
