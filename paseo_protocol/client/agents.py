@@ -161,6 +161,11 @@ class Agents(Prompting):
         if not isinstance(thinking, Absent):
             changes.append(m.SetAgentThinkingRequest(agent_id=agent.id, thinking_option_id=thinking))
         if mode is not None:
+            # Some providers accept any word as a mode. Another model may bring other modes.
+            known = [each.id for each in agent.available_modes]
+            if known and mode not in known and isinstance(model, Absent):
+                reason = f"the agent has no mode {mode!r}, only {', '.join(known)}"
+                raise RequestFailed("set_agent_mode_request", reason, "not_found")
             changes.append(m.SetAgentModeRequest(agent_id=agent.id, mode_id=mode))
         for feature_id, value in (features or {}).items():
             changes.append(m.SetAgentFeatureRequest(agent_id=agent.id, feature_id=feature_id, value=value))
@@ -213,7 +218,9 @@ class Agents(Prompting):
 
     async def archive(self, agent_id: str) -> None:
         """Archives the agent."""
-        await self._client.request(m.ArchiveAgentRequest(agent_id=(await self.get(agent_id)).id))
+        agent = await self.get(agent_id)
+        with self._turns.holding_queue(agent.id):
+            await self._client.request(m.ArchiveAgentRequest(agent_id=agent.id))
 
     async def unarchive(self, agent_id: str) -> m.AgentSnapshot:
         """Brings an archived agent back, and returns it. One that is not archived is left as it is."""
@@ -225,11 +232,17 @@ class Agents(Prompting):
 
     async def delete(self, agent_id: str) -> None:
         """Deletes the agent."""
-        await self._client.request(m.DeleteAgentRequest(agent_id=(await self.get(agent_id)).id))
+        agent = await self.get(agent_id)
+        with self._turns.holding_queue(agent.id):
+            await self._client.request(m.DeleteAgentRequest(agent_id=agent.id))
 
     async def _create(self, request: m.CreateAgentRequest) -> m.AgentSnapshot:
         await self._client._connected(None)
         daemon = self._client.daemon
+        # COMPAT(workspaceCheck): added in v0.2.0, remove after 2027-01-24 once daemon floor >= v0.2.0.
+        # An older daemon would put the agent in a workspace that does not exist.
+        if request.workspace_id and daemon._is_before("0.2.0"):
+            await self._client.workspaces.get(request.workspace_id)
         if request.idempotency_key and not daemon.supports("agentRequestReceipts"):
             warnings.warn(
                 f"this daemon ({daemon.version}) keeps no receipts, so it ignores `idempotency_key`, "

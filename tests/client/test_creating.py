@@ -58,6 +58,7 @@ async def test_a_workspace_is_reused_by_its_id_or_through_a_parent(release):
         ("claude", {"attachments": [m.TextAttachment(text="lost")]}, ValueError),
         ("claude", {"worktree": "fix", "workspace_id": "w"}, ValueError),
         ("claude", {"cwd": None, "workspace_id": "nowhere"}, RequestFailed),
+        ("claude", {"workspace_id": "nowhere"}, RequestFailed),
         ("claude", {"parent": "nobody"}, RequestFailed),
         ("claude", {"provider_options": {"sandbox": True}}, Unsupported),
         ("claude", {"tool_policy": m.ToolPolicy(preapproved=[])}, Unsupported),

@@ -109,6 +109,19 @@ async def test_a_queued_prompt_does_not_bring_back_an_agent_that_was_removed(rel
         assert prompts(daemon) == ["one"]
 
 
+async def test_a_queued_prompt_does_not_slip_in_while_another_client_archives_the_agent():
+    async with connected() as (daemon, client):
+        scene = Scene(daemon, client)
+        first = await scene.begun()
+        [second] = await queued(scene, "two")
+        scene.agent.cancel()  # A real daemon takes a moment between these two steps.
+        await first
+        for _ in range(3):
+            await round_trip(client)
+        scene.agent.archive()
+        assert (await second, second.error.code, prompts(daemon)) == (("", RequestFailed), "archived", ["one"])
+
+
 async def test_closing_the_client_says_that_a_queued_prompt_was_not_sent():
     async with connected() as (daemon, client):
         scene = Scene(daemon, client)

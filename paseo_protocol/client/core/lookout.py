@@ -88,6 +88,11 @@ class Lookout:
             self._restart_timer()
             self.advance()
 
+    def look_at(self, time: float) -> None:
+        """Arranges the next look for a time. Call it when a look is complete."""
+        self._deadline = time
+        self._session.host.wake_at(time)
+
     def disconnected(self) -> None:
         """Arranges a look for the next connection. A request in flight stays, so that it can be blamed."""
         if self._call is None:

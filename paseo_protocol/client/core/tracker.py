@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 ARRIVAL_GRACE = 1.0
 """The seconds for which a prompt that was in flight at a disconnect may still turn up."""
+ARCHIVING_TIME = 0.5
+"""The seconds that a queued prompt waits after a cancellation, which is also how archiving begins."""
 
 
 class Tracker:
@@ -72,6 +75,7 @@ class Tracker:
         self.lookout = Lookout(self._session, turns.timelines, agent.id, self)
         self._turn = FollowedTurn(self.lookout.replica, self.state.message_id)
         self._was_archived = bool(agent.archived_at)
+        self._not_before = -math.inf
 
     @property
     def is_queued(self) -> bool:
@@ -163,6 +167,8 @@ class Tracker:
                 return
         elif isinstance(event, m.TurnCompletedEvent | m.TurnFailedEvent | m.TurnCanceledEvent):
             self._turn.on_ended(event)
+            if isinstance(event, m.TurnCanceledEvent):
+                self._not_before = self._session.host.now() + ARCHIVING_TIME
         elif isinstance(event, m.PermissionResolvedEvent):
             self._decisions.update(each for each in self._decisions.pending if each.id != event.request_id)
             self._publish()
@@ -234,7 +240,9 @@ class Tracker:
         # A closed agent is not free: a daemon closes them as it stops, and the prompt would be lost.
         is_free = (agent.status in ("idle", "error") or self._was_archived) and not agent.pending_permissions
         is_current = not self._turns.was_prompted(agent.id, self._prompts_before)
-        if is_free and is_current and self._turns.is_next(self):
+        if self._session.host.now() < self._not_before:
+            self.lookout.look_at(self._not_before)
+        elif is_free and is_current and self._turns.is_next(self):
             # Turn ids repeat in a new epoch, so the turns that were seen meanwhile must be forgotten.
             self._turn = FollowedTurn(self.lookout.replica, prompt.message_id)
             self._send(prompt, agent)
