@@ -64,6 +64,8 @@ class Agents(Prompting):
         prompt: str | None = None,
         images: Iterable[Image] = (),
         attachments: Iterable[Attachment] = (),
+        message_id: str | None = None,
+        output_schema: Mapping[str, JsonValue] | None = None,
         model: str | None = None,
         mode: str | None = None,
         thinking: str | None = None,
@@ -92,8 +94,8 @@ class Agents(Prompting):
         images, attachments = tuple(images), tuple(attachments)
         if prompt is not None and not prompt.strip():
             raise ValueError("the prompt is blank; give one with some text, or none")
-        if prompt is None and (images or attachments):
-            raise ValueError("images and attachments go with a first prompt, so give `prompt` too")
+        if prompt is None and (images or attachments or message_id or output_schema):
+            raise ValueError("images, attachments, `message_id` and `output_schema` need a first `prompt`")
         if worktree is not None and workspace_id:
             raise ValueError("a worktree is a new workspace, so give `worktree` or `workspace_id`, not both")
         if idempotency_key and any(isinstance(each, PathLike) for each in attachments):
@@ -122,7 +124,8 @@ class Agents(Prompting):
         request = m.CreateAgentRequest(
             config=config,
             initial_prompt=prompt,
-            client_message_id=first_message_id(idempotency_key) if prompt else None,
+            client_message_id=(message_id or first_message_id(idempotency_key)) if prompt else None,
+            output_schema=dict(output_schema) if output_schema else None,
             images=[*await read_images(images)] or None,
             attachments=[*await upload_files(self._client, attachments)] or None,
             env=dict(env) if env else None,

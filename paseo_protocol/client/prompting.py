@@ -73,7 +73,7 @@ class Prompting:
         if if_running == "fail":
             settled = self._turns.prompts_settled.copy()
             agent = await self.get(agent_id)
-            is_running = agent.status == "running" and not await self._is_left_over(agent)
+            is_running = evidence.is_running(agent) and not await self._is_left_over(agent)
             if is_running or self._turns.was_prompted(agent.id, settled[agent.id]):
                 raise AgentBusy(agent_id)
             agent_id = agent.id

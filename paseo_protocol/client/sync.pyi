@@ -213,6 +213,8 @@ class SyncAgents(SyncPrompting):
         prompt: str | None = ...,
         images: Iterable[Image] = ...,
         attachments: Iterable[Attachment] = ...,
+        message_id: str | None = ...,
+        output_schema: Mapping[str, JsonValue] | None = ...,
         model: str | None = ...,
         mode: str | None = ...,
         thinking: str | None = ...,

@@ -119,7 +119,11 @@ async def test_a_queued_prompt_does_not_slip_in_while_another_client_archives_th
         for _ in range(3):
             await round_trip(client)
         scene.agent.archive()
-        assert (await second, second.error.code, prompts(daemon)) == (("", RequestFailed), "archived", ["one"])
+        assert (await second, second.error.code, prompts(daemon)) == (
+            ("", RequestFailed),
+            "archived",
+            ["one"],
+        )
 
 
 async def test_closing_the_client_says_that_a_queued_prompt_was_not_sent():

@@ -107,6 +107,16 @@ async def test_a_result_has_the_text_that_was_already_read():
             assert (await turn.result()).text == "one done"
 
 
+async def test_a_first_prompt_is_not_given_the_success_of_the_turn_that_replaced_it():
+    async with connected() as (daemon, client):
+        Scene(daemon, client)
+        agent = await client.agents.create("claude", "/work", prompt="one", message_id="mine")
+        await client.agents.run(agent.id, "quick", if_running="interrupt")
+        async with client.agents.follow(agent.id, "mine") as turn:
+            result = await turn.result()
+        assert (result.status, result.text) == ("unknown", "one")
+
+
 async def test_paths_are_read_as_images_and_attachments_are_sent(tmp_path):
     (picture := tmp_path / "shot.PNG").write_bytes(b"\x89PNG")
     note = m.TextAttachment(text="Context")

@@ -69,15 +69,15 @@ def ending_of_event(event: m.AgentStreamEvent, agent: m.AgentSnapshot | None, *,
 
 def ending_of_traces(agent: m.AgentSnapshot, traces: Traces) -> Ending:
     """Returns the ending of a turn that is no longer running, and whose last event was missed."""
-    is_running = agent.status == "running"
-    is_latest = not traces.later_prompts and not is_running
+    runs_on = agent.status == "running"
+    is_latest = not traces.later_prompts and not runs_on
     if is_latest and agent.status == "error":
         return failure(agent.last_error)
     reports_at_end = agent.provider in _REPORT_TOTALS_ONLY_AT_THE_END
     if is_latest:
         totals_are_its_own = reports_at_end or not traces.used_tools
     else:
-        has_one_successor = is_running and traces.later_prompts == 1
+        has_one_successor = runs_on and traces.later_prompts == 1
         totals_are_its_own = reports_at_end and has_one_successor and not traces.was_restarted
     has_new_totals = traces.totals_before is not None and totals_of(agent) not in (
         NO_TOTALS,
@@ -106,6 +106,11 @@ def ending_of_record(result: m.WaitForFinishResponsePayload) -> Ending | None:
         return KILLED
     has_ended_a_turn = agent.attention_reason in ("finished", "error")
     return RESTARTED if is_closed(agent) and agent.last_user_message_at and not has_ended_a_turn else None
+
+
+def is_running(agent: m.AgentSnapshot) -> bool:
+    """Returns whether the agent has a turn, even if a newer daemon has another word for its status."""
+    return agent.status == "running" or bool(agent.active_turn)
 
 
 def is_closed(agent: m.AgentSnapshot) -> bool:

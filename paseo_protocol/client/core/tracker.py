@@ -248,7 +248,7 @@ class Tracker:
             self._send(prompt, agent)
 
     def _send(self, prompt: Prompt, agent: m.AgentSnapshot) -> None:
-        is_busy = agent.status == "running" or self._turns.was_prompted(agent.id, self._prompts_before)
+        is_busy = evidence.is_running(agent) or self._turns.was_prompted(agent.id, self._prompts_before)
         if is_busy and prompt.if_running == "fail":
             self.close(AgentBusy(agent.id))
             return
