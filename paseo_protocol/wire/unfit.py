@@ -5,7 +5,7 @@ a decoder has refused the message, so valid frames pay nothing for it.
 
 The value is taken apart along its type. Whatever fits is decoded as usual. A fault rises to the nearest part
 that can be set apart: an entry of a list or a map, a timeline item, a stream event, a permission request, an
-agent's snapshot, or the change in a pushed update. If it meets none of these, the message stays refused.
+agent's snapshot or project, or the change in a pushed update. If it meets none, the message stays refused.
 """
 
 from __future__ import annotations
@@ -120,7 +120,10 @@ def salvage(hint: Any, value: Any, *, set_apart: bool = False) -> Any:
     if not models or models == [m.SeqRange]:
         raise error
     meant = next(filter(_is_model, kinds), None)
-    stands_alone = hint in (m.TimelineItem, m.AgentStreamEvent) or meant is m.PermissionRequest
+    stands_alone = hint in (m.TimelineItem, m.AgentStreamEvent) or meant in (
+        m.PermissionRequest,
+        m.ProjectPlacement,
+    )
     if not (set_apart or stands_alone or meant is m.AgentSnapshot):
         raise error
     kept = unfit(value, f"{error.path or 'it'} {error.reason}", meant)

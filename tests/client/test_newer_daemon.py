@@ -184,6 +184,7 @@ async def test_a_turn_needs_only_the_state_of_a_snapshot():
     async with connected() as (daemon, client):
         agent = three_rows(daemon)
         rewrite(daemon, drop("capabilities", id=agent.id))
+        rewrite(daemon, drop("projectName"))
         assert await answer(client, agent) == "one\n\ntwo"
         rewrite(daemon, drop("status", id=agent.id))
         with pytest.raises(ProtocolError, match="is required"):
@@ -199,6 +200,7 @@ async def test_a_turn_needs_only_the_state_of_a_snapshot():
             "cannot read",
         ),
         (drop("text", type="assistant_message", text="two"), "a part of its text could not be read"),
+        (drop("item", type="timeline"), "a part of its text could not be read"),
         (drop("provider", type="timeline"), "a part of its text could not be read"),
     ],
 )

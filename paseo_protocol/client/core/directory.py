@@ -130,7 +130,8 @@ def page_request(
 
 def _matches(wanted: m.AgentFilter, change: m.AgentUpsert) -> bool:
     agent = change.agent
-    if not all(hasattr(agent, name) for name in _FILTERED_BY):
+    is_project_readable = not change.project or hasattr(change.project, "project_key")
+    if not (is_project_readable and all(hasattr(agent, name) for name in _FILTERED_BY)):
         return True  # Nothing shows that it has left the list.
     project_keys = [key for key in wanted.project_keys or () if key.strip()]
     thinking = agent.effective_thinking_option_id or agent.thinking_option_id or ""

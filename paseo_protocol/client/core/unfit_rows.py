@@ -37,7 +37,7 @@ def with_live_row(message: m.AgentStream) -> m.AgentStream:
 
 def _item_of(row: Unfit) -> Unfit:
     item = row.raw.get("item")
-    return unfit(item if isinstance(item, dict) else row.raw, f"in its row, {row.reason}")
+    return unfit(item if isinstance(item, dict) else {"row": row.raw}, f"in its row, {row.reason}")
 
 
 def _as_entry(entry: Unfit, guessed_seq: int) -> m.TimelineEntry:
