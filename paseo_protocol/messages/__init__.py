@@ -20,8 +20,16 @@ if TYPE_CHECKING:
     from .agent_control import AgentArchived as AgentArchived
     from .agent_control import AgentArchivedPayload as AgentArchivedPayload
     from .attachments import AgentAttachment as AgentAttachment
-    from .stream import AgentAttentionRequired as AgentAttentionRequired
-    from .stream import AgentAttentionRequiredPayload as AgentAttentionRequiredPayload
+    from .agents import AgentAttentionRequired as AgentAttentionRequired
+    from .agents import AgentAttentionRequiredPayload as AgentAttentionRequiredPayload
+    from .background_work import AgentBackgroundWorkListRequest as AgentBackgroundWorkListRequest
+    from .background_work import AgentBackgroundWorkListResponse as AgentBackgroundWorkListResponse
+    from .background_work import AgentBackgroundWorkListResponsePayload as AgentBackgroundWorkListResponsePayload
+    from .background_work import AgentBackgroundWorkStopRequest as AgentBackgroundWorkStopRequest
+    from .background_work import AgentBackgroundWorkStopResponse as AgentBackgroundWorkStopResponse
+    from .background_work import AgentBackgroundWorkStopResponsePayload as AgentBackgroundWorkStopResponsePayload
+    from .background_work import AgentBackgroundWorkUpdate as AgentBackgroundWorkUpdate
+    from .background_work import AgentBackgroundWorkUpdatePayload as AgentBackgroundWorkUpdatePayload
     from .agents import AgentCapabilities as AgentCapabilities
     from .agents import AgentChange as AgentChange
     from .agent_settings import AgentConfigApplyRequest as AgentConfigApplyRequest
@@ -45,6 +53,12 @@ if TYPE_CHECKING:
     from .history import AgentForkContextResponse as AgentForkContextResponse
     from .history import AgentForkContextResponsePayload as AgentForkContextResponsePayload
     from .agents import AgentLifecycleStatus as AgentLifecycleStatus
+    from .timeline import AgentMessage as AgentMessage
+    from .timeline import AgentMessageSender as AgentMessageSender
+    from .agent_control import AgentMetadataUpdateRequest as AgentMetadataUpdateRequest
+    from .agent_control import AgentMetadataUpdateResponse as AgentMetadataUpdateResponse
+    from .agent_control import AgentMetadataUpdateResponsePayload as AgentMetadataUpdateResponsePayload
+    from .timeline import AgentMetric as AgentMetric
     from .agent_settings import AgentMode as AgentMode
     from .permissions import AgentPermissionRequest as AgentPermissionRequest
     from .permissions import AgentPermissionRequestPayload as AgentPermissionRequestPayload
@@ -87,26 +101,26 @@ if TYPE_CHECKING:
     from .agents import AgentSort as AgentSort
     from .agents import AgentStatus as AgentStatus
     from .agents import AgentStatusPayload as AgentStatusPayload
-    from .stream import AgentStream as AgentStream
-    from .stream import AgentStreamEvent as AgentStreamEvent
-    from .stream import AgentStreamPayload as AgentStreamPayload
+    from .agents import AgentStream as AgentStream
+    from .agents import AgentStreamEvent as AgentStreamEvent
+    from .agents import AgentStreamPayload as AgentStreamPayload
     from .history import AgentTimelineAppendRequest as AgentTimelineAppendRequest
     from .history import AgentTimelineAppendResponse as AgentTimelineAppendResponse
     from .history import AgentTimelineAppendResponsePayload as AgentTimelineAppendResponsePayload
     from .history import AgentTimelineListPromptsRequest as AgentTimelineListPromptsRequest
     from .history import AgentTimelineListPromptsResponse as AgentTimelineListPromptsResponse
     from .history import AgentTimelineListPromptsResponsePayload as AgentTimelineListPromptsResponsePayload
-    from .stream import AgentTimelineReplacement as AgentTimelineReplacement
-    from .stream import AgentTimelineReplacementPayload as AgentTimelineReplacementPayload
+    from .agents import AgentTimelineReplacement as AgentTimelineReplacement
+    from .agents import AgentTimelineReplacementPayload as AgentTimelineReplacementPayload
     from .history import AgentTimelineSearchRequest as AgentTimelineSearchRequest
     from .history import AgentTimelineSearchResponse as AgentTimelineSearchResponse
     from .history import AgentTimelineSearchResponsePayload as AgentTimelineSearchResponsePayload
-    from .stream import AgentTimelineSetSubscriptionRequest as AgentTimelineSetSubscriptionRequest
-    from .stream import AgentTimelineSetSubscriptionResponse as AgentTimelineSetSubscriptionResponse
-    from .stream import AgentTimelineSetSubscriptionResponsePayload as AgentTimelineSetSubscriptionResponsePayload
+    from .agents import AgentTimelineSetSubscriptionRequest as AgentTimelineSetSubscriptionRequest
+    from .agents import AgentTimelineSetSubscriptionResponse as AgentTimelineSetSubscriptionResponse
+    from .agents import AgentTimelineSetSubscriptionResponsePayload as AgentTimelineSetSubscriptionResponsePayload
     from .agents import AgentUpdate as AgentUpdate
     from .agents import AgentUpsert as AgentUpsert
-    from .stream import AgentUsage as AgentUsage
+    from .agents import AgentUsage as AgentUsage
     from .git import AheadBehind as AheadBehind
     from .skills import AllSkillsSelection as AllSkillsSelection
     from .permissions import AllowDecision as AllowDecision
@@ -122,15 +136,17 @@ if TYPE_CHECKING:
     from .voice import AssistantChunk as AssistantChunk
     from .voice import AssistantChunkPayload as AssistantChunkPayload
     from .timeline import AssistantMessageItem as AssistantMessageItem
-    from .stream import AttentionNotification as AttentionNotification
-    from .stream import AttentionNotificationData as AttentionNotificationData
-    from .stream import AttentionReason as AttentionReason
-    from .stream import AttentionRequiredEvent as AttentionRequiredEvent
+    from .agents import AttentionNotification as AttentionNotification
+    from .agents import AttentionNotificationData as AttentionNotificationData
+    from .agents import AttentionReason as AttentionReason
+    from .agents import AttentionRequiredEvent as AttentionRequiredEvent
     from .voice import AudioOutput as AudioOutput
     from .voice import AudioOutputPayload as AudioOutputPayload
     from .voice import AudioPlayed as AudioPlayed
     from .forge import AutoMergeResult as AutoMergeResult
     from .projects import AutomaticIconSource as AutomaticIconSource
+    from .background_work import BackgroundWorkItem as BackgroundWorkItem
+    from .background_work import BackgroundWorkSummary as BackgroundWorkSummary
     from .workspace_scripts import BlockedSetupSource as BlockedSetupSource
     from .worktrees import BranchOffTarget as BranchOffTarget
     from .checkout import BranchSuggestion as BranchSuggestion
@@ -220,6 +236,7 @@ if TYPE_CHECKING:
     from .browser import BrowserWaitCommand as BrowserWaitCommand
     from .browser import BrowserWaitCommandArgs as BrowserWaitCommandArgs
     from .browser import BrowserWaitResult as BrowserWaitResult
+    from .plugins import CachedClientBundle as CachedClientBundle
     from .agent_control import CancelAgentRequest as CancelAgentRequest
     from .agent_control import CancelAgentResponse as CancelAgentResponse
     from .agent_control import CancelAgentResponsePayload as CancelAgentResponsePayload
@@ -309,6 +326,10 @@ if TYPE_CHECKING:
     from .checkout import CheckoutSwitchBranchRequest as CheckoutSwitchBranchRequest
     from .checkout import CheckoutSwitchBranchResponse as CheckoutSwitchBranchResponse
     from .checkout import CheckoutSwitchBranchResponsePayload as CheckoutSwitchBranchResponsePayload
+    from .worktrees import CheckoutWorktree as CheckoutWorktree
+    from .worktrees import CheckoutWorktreesListRequest as CheckoutWorktreesListRequest
+    from .worktrees import CheckoutWorktreesListResponse as CheckoutWorktreesListResponse
+    from .worktrees import CheckoutWorktreesListResponsePayload as CheckoutWorktreesListResponsePayload
     from .agent_control import ClearAgentAttention as ClearAgentAttention
     from .agent_control import ClearAgentAttentionResponse as ClearAgentAttentionResponse
     from .agent_control import ClearAgentAttentionResponsePayload as ClearAgentAttentionResponsePayload
@@ -401,11 +422,17 @@ if TYPE_CHECKING:
     from .voice import DictationStreamPartialPayload as DictationStreamPartialPayload
     from .voice import DictationStreamStart as DictationStreamStart
     from .diffs import DiffCompare as DiffCompare
+    from .diffs import DiffError as DiffError
     from .diffs import DiffFile as DiffFile
     from .diffs import DiffHunk as DiffHunk
     from .diffs import DiffLine as DiffLine
     from .git import DiffMode as DiffMode
+    from .diffs import DiffSide as DiffSide
     from .workspaces import DiffStat as DiffStat
+    from .diffs import DiffSubscribeRequest as DiffSubscribeRequest
+    from .diffs import DiffSubscribeResponse as DiffSubscribeResponse
+    from .diffs import DiffSubscribeResponsePayload as DiffSubscribeResponsePayload
+    from .diffs import DiffUnsubscribeRequest as DiffUnsubscribeRequest
     from .files import DirectoryListing as DirectoryListing
     from .common import DirectorySubscription as DirectorySubscription
     from .files import DirectorySuggestionsRequest as DirectorySuggestionsRequest
@@ -414,6 +441,7 @@ if TYPE_CHECKING:
     from .creation import DirectoryWorkspaceSource as DirectoryWorkspaceSource
     from .tool_calls import EditDetail as EditDetail
     from .workspaces import Editor as Editor
+    from .diffs import EmptyDiffSide as EmptyDiffSide
     from .frames import EnvelopePing as EnvelopePing
     from .frames import EnvelopePong as EnvelopePong
     from .timeline import ErrorItem as ErrorItem
@@ -421,6 +449,7 @@ if TYPE_CHECKING:
     from .status import ErrorStatus as ErrorStatus
     from .attachments import ExternalResource as ExternalResource
     from .forge import FailedCheckJob as FailedCheckJob
+    from .provider_installation import FailedProviderUpdate as FailedProviderUpdate
     from .timeline import FailedToolCall as FailedToolCall
     from .agents import FetchAgentHistoryRequest as FetchAgentHistoryRequest
     from .agents import FetchAgentHistoryResponse as FetchAgentHistoryResponse
@@ -467,6 +496,7 @@ if TYPE_CHECKING:
     from .forge import ForgeSearchRequest as ForgeSearchRequest
     from .forge import ForgeSearchResponse as ForgeSearchResponse
     from .forge import ForgeSearchResponsePayload as ForgeSearchResponsePayload
+    from .git import ForgeWeb as ForgeWeb
     from .files import FsEntryCreateRequest as FsEntryCreateRequest
     from .files import FsEntryCreateResponse as FsEntryCreateResponse
     from .files import FsEntryCreateResponsePayload as FsEntryCreateResponsePayload
@@ -511,8 +541,43 @@ if TYPE_CHECKING:
     from .forge import GithubSearchResponsePayload as GithubSearchResponsePayload
     from .handshake import Hello as Hello
     from .handshake import HelloAuth as HelloAuth
+    from .handshake import HelloProducer as HelloProducer
     from .handshake import HelloRejected as HelloRejected
     from .diffs import HighlightToken as HighlightToken
+    from .hosts import HostDirectory as HostDirectory
+    from .hosts import HostError as HostError
+    from .hosts import HostIdentity as HostIdentity
+    from .hosts import HostPatch as HostPatch
+    from .hosts import HostSource as HostSource
+    from .hosts import HostStatus as HostStatus
+    from .hosts import HostSummary as HostSummary
+    from .hosts import HostsAddRequest as HostsAddRequest
+    from .hosts import HostsAddResponse as HostsAddResponse
+    from .hosts import HostsAddResponsePayload as HostsAddResponsePayload
+    from .hosts import HostsChanged as HostsChanged
+    from .hosts import HostsChangedPayload as HostsChangedPayload
+    from .hosts import HostsLinkAckRequest as HostsLinkAckRequest
+    from .hosts import HostsLinkOpenRequest as HostsLinkOpenRequest
+    from .hosts import HostsLinkOpenResponse as HostsLinkOpenResponse
+    from .hosts import HostsLinkOpenResponsePayload as HostsLinkOpenResponsePayload
+    from .hosts import HostsListRequest as HostsListRequest
+    from .hosts import HostsListResponse as HostsListResponse
+    from .hosts import HostsListResponsePayload as HostsListResponsePayload
+    from .hosts import HostsRemoveRequest as HostsRemoveRequest
+    from .hosts import HostsRemoveResponse as HostsRemoveResponse
+    from .hosts import HostsRemoveResponsePayload as HostsRemoveResponsePayload
+    from .hosts import HostsRouteCloseRequest as HostsRouteCloseRequest
+    from .hosts import HostsRouteClosed as HostsRouteClosed
+    from .hosts import HostsRouteClosedPayload as HostsRouteClosedPayload
+    from .hosts import HostsRouteFrame as HostsRouteFrame
+    from .hosts import HostsRouteFramePayload as HostsRouteFramePayload
+    from .hosts import HostsRouteFrameRequest as HostsRouteFrameRequest
+    from .hosts import HostsRouteOpenRequest as HostsRouteOpenRequest
+    from .hosts import HostsRouteOpenResponse as HostsRouteOpenResponse
+    from .hosts import HostsRouteOpenResponsePayload as HostsRouteOpenResponsePayload
+    from .hosts import HostsUpdateRequest as HostsUpdateRequest
+    from .hosts import HostsUpdateResponse as HostsUpdateResponse
+    from .hosts import HostsUpdateResponsePayload as HostsUpdateResponsePayload
     from .agent_settings import HttpMcpServer as HttpMcpServer
     from .hub import HubAgentCreateError as HubAgentCreateError
     from .hub import HubCreateFailedError as HubCreateFailedError
@@ -544,6 +609,7 @@ if TYPE_CHECKING:
     from .creation import IdempotencyKey as IdempotencyKey
     from .attachments import ImageAttachment as ImageAttachment
     from .agent_control import ImportAgentRequest as ImportAgentRequest
+    from .diffs import IndexDiffSide as IndexDiffSide
     from .agent_settings import InfoNotice as InfoNotice
     from .creation import InitialAgent as InitialAgent
     from .schedules import IntervalCadence as IntervalCadence
@@ -555,6 +621,7 @@ if TYPE_CHECKING:
     from .checkout import KnownGitCheckoutStatus as KnownGitCheckoutStatus
     from .projects import KnownGitProjectCheckout as KnownGitProjectCheckout
     from .timeline import KnownToolCallItem as KnownToolCallItem
+    from .usage import LastSuccessfulUsage as LastSuccessfulUsage
     from .workspaces import ListAvailableEditorsRequest as ListAvailableEditorsRequest
     from .workspaces import ListAvailableEditorsResponse as ListAvailableEditorsResponse
     from .workspaces import ListAvailableEditorsResponsePayload as ListAvailableEditorsResponsePayload
@@ -577,6 +644,7 @@ if TYPE_CHECKING:
     from .terminals import ListTerminalsResponse as ListTerminalsResponse
     from .terminals import ListTerminalsResponsePayload as ListTerminalsResponsePayload
     from .handshake import LocalCredentialAuth as LocalCredentialAuth
+    from .voice import LocalSpeechModel as LocalSpeechModel
     from .loops import Loop as Loop
     from .loops import LoopCheckResult as LoopCheckResult
     from .loops import LoopInspect as LoopInspect
@@ -609,6 +677,7 @@ if TYPE_CHECKING:
     from .files import MissingFileVersion as MissingFileVersion
     from .agent_settings import ModeIcon as ModeIcon
     from .schedules import NewAgentScheduleTarget as NewAgentScheduleTarget
+    from .hosts import NewHost as NewHost
     from .history import NewPluginItem as NewPluginItem
     from .forge import NonGitCheckoutChange as NonGitCheckoutChange
     from .checkout import NonGitCheckoutStatus as NonGitCheckoutStatus
@@ -620,6 +689,8 @@ if TYPE_CHECKING:
     from .workspaces import OpenProjectRequest as OpenProjectRequest
     from .workspaces import OpenProjectResponse as OpenProjectResponse
     from .workspaces import OpenProjectResponsePayload as OpenProjectResponsePayload
+    from .agent_settings import OptionChoice as OptionChoice
+    from .agent_settings import OptionControl as OptionControl
     from .common import PageInfo as PageInfo
     from .common import PageRequest as PageRequest
     from .forge import PaseoCheckoutChange as PaseoCheckoutChange
@@ -638,8 +709,8 @@ if TYPE_CHECKING:
     from .permissions import PermissionDecision as PermissionDecision
     from .permissions import PermissionKind as PermissionKind
     from .permissions import PermissionRequest as PermissionRequest
-    from .stream import PermissionRequestedEvent as PermissionRequestedEvent
-    from .stream import PermissionResolvedEvent as PermissionResolvedEvent
+    from .agents import PermissionRequestedEvent as PermissionRequestedEvent
+    from .agents import PermissionResolvedEvent as PermissionResolvedEvent
     from .session import Ping as Ping
     from .forge import Pipeline as Pipeline
     from .forge import PipelineJob as PipelineJob
@@ -672,15 +743,28 @@ if TYPE_CHECKING:
     from .plugins import PluginLogsGetRequest as PluginLogsGetRequest
     from .plugins import PluginLogsGetResponse as PluginLogsGetResponse
     from .plugins import PluginLogsGetResponsePayload as PluginLogsGetResponsePayload
+    from .plugins import PluginRegistryGetRequest as PluginRegistryGetRequest
+    from .plugins import PluginRegistryGetResponse as PluginRegistryGetResponse
+    from .plugins import PluginRegistryGetResponsePayload as PluginRegistryGetResponsePayload
+    from .plugins import PluginRegistryListRequest as PluginRegistryListRequest
+    from .plugins import PluginRegistryListResponse as PluginRegistryListResponse
+    from .plugins import PluginRegistryListResponsePayload as PluginRegistryListResponsePayload
     from .plugins import PluginReloadRequest as PluginReloadRequest
     from .plugins import PluginReloadResponse as PluginReloadResponse
     from .plugins import PluginRemoveRequest as PluginRemoveRequest
     from .plugins import PluginRemoveResponse as PluginRemoveResponse
     from .plugins import PluginRemoveResponsePayload as PluginRemoveResponsePayload
     from .plugins import PluginResult as PluginResult
+    from .plugins import PluginRpcClosed as PluginRpcClosed
+    from .plugins import PluginRpcClosedPayload as PluginRpcClosedPayload
+    from .plugins import PluginRpcEvent as PluginRpcEvent
+    from .plugins import PluginRpcEventPayload as PluginRpcEventPayload
     from .plugins import PluginRpcInvokeRequest as PluginRpcInvokeRequest
     from .plugins import PluginRpcInvokeResponse as PluginRpcInvokeResponse
     from .plugins import PluginRpcInvokeResponsePayload as PluginRpcInvokeResponsePayload
+    from .plugins import PluginRpcSubscribeRequest as PluginRpcSubscribeRequest
+    from .plugins import PluginRpcSubscribeResponse as PluginRpcSubscribeResponse
+    from .plugins import PluginRpcSubscribeResponsePayload as PluginRpcSubscribeResponsePayload
     from .plugins import PluginSettingsChangedStatus as PluginSettingsChangedStatus
     from .plugins import PluginSourceInstallRequest as PluginSourceInstallRequest
     from .plugins import PluginSourceInstallResponse as PluginSourceInstallResponse
@@ -746,16 +830,45 @@ if TYPE_CHECKING:
     from .projects import ProjectRenameRequest as ProjectRenameRequest
     from .projects import ProjectRenameResponse as ProjectRenameResponse
     from .projects import ProjectRenameResponsePayload as ProjectRenameResponsePayload
+    from .projects import ProjectSuggestion as ProjectSuggestion
+    from .projects import ProjectSuggestionError as ProjectSuggestionError
+    from .projects import ProjectSuggestionsRequest as ProjectSuggestionsRequest
+    from .projects import ProjectSuggestionsResponse as ProjectSuggestionsResponse
+    from .projects import ProjectSuggestionsResponsePayload as ProjectSuggestionsResponsePayload
     from .projects import ProjectUpdate as ProjectUpdate
     from .projects import ProjectUpsert as ProjectUpsert
     from .history import PromptPreview as PromptPreview
     from .providers import ProviderAvailability as ProviderAvailability
+    from .provider_installation import ProviderCheckFailed as ProviderCheckFailed
     from .daemon_config import ProviderConfig as ProviderConfig
+    from .agent_settings import ProviderControlsListRequest as ProviderControlsListRequest
+    from .agent_settings import ProviderControlsListResponse as ProviderControlsListResponse
+    from .agent_settings import ProviderControlsListResponsePayload as ProviderControlsListResponsePayload
     from .providers import ProviderDiagnosticRequest as ProviderDiagnosticRequest
     from .providers import ProviderDiagnosticResponse as ProviderDiagnosticResponse
     from .providers import ProviderDiagnosticResponsePayload as ProviderDiagnosticResponsePayload
     from .agent_settings import ProviderExtras as ProviderExtras
+    from .provider_installation import ProviderInspection as ProviderInspection
+    from .provider_installation import ProviderInstallation as ProviderInstallation
+    from .provider_installation import ProviderInstallationCheckUpdatesRequest as ProviderInstallationCheckUpdatesRequest
+    from .provider_installation import ProviderInstallationCheckUpdatesResponse as ProviderInstallationCheckUpdatesResponse
+    from .provider_installation import ProviderInstallationCheckUpdatesResponsePayload as ProviderInstallationCheckUpdatesResponsePayload
+    from .provider_installation import ProviderInstallationInspectRequest as ProviderInstallationInspectRequest
+    from .provider_installation import ProviderInstallationInspectResponse as ProviderInstallationInspectResponse
+    from .provider_installation import ProviderInstallationInspectResponsePayload as ProviderInstallationInspectResponsePayload
+    from .provider_installation import ProviderInstallationUpdateCleared as ProviderInstallationUpdateCleared
+    from .provider_installation import ProviderInstallationUpdateClearedPayload as ProviderInstallationUpdateClearedPayload
+    from .provider_installation import ProviderInstallationUpdateProgress as ProviderInstallationUpdateProgress
+    from .provider_installation import ProviderInstallationUpdateProgressPayload as ProviderInstallationUpdateProgressPayload
+    from .provider_installation import ProviderInstallationUpdateRequest as ProviderInstallationUpdateRequest
+    from .provider_installation import ProviderInstallationUpdateResponse as ProviderInstallationUpdateResponse
+    from .provider_installation import ProviderInstallationUpdateResponsePayload as ProviderInstallationUpdateResponsePayload
+    from .provider_installation import ProviderInstallationUpdateSubscribeRequest as ProviderInstallationUpdateSubscribeRequest
+    from .provider_installation import ProviderInstallationUpdateSubscribeResponse as ProviderInstallationUpdateSubscribeResponse
+    from .provider_installation import ProviderInstallationUpdateSubscribeResponsePayload as ProviderInstallationUpdateSubscribeResponsePayload
+    from .provider_installation import ProviderInstalled as ProviderInstalled
     from .providers import ProviderModel as ProviderModel
+    from .provider_installation import ProviderNotInstalled as ProviderNotInstalled
     from .agent_settings import ProviderNotice as ProviderNotice
     from .hub import ProviderOptionsInvalidError as ProviderOptionsInvalidError
     from .agent_control import ProviderSessionsError as ProviderSessionsError
@@ -763,6 +876,13 @@ if TYPE_CHECKING:
     from .providers import ProviderSource as ProviderSource
     from .providers import ProviderStatus as ProviderStatus
     from .subagents import ProviderSubagent as ProviderSubagent
+    from .provider_installation import ProviderUpToDate as ProviderUpToDate
+    from .provider_installation import ProviderUpdate as ProviderUpdate
+    from .provider_installation import ProviderUpdateAvailable as ProviderUpdateAvailable
+    from .provider_installation import ProviderUpdateCheck as ProviderUpdateCheck
+    from .provider_installation import ProviderUpdateOperation as ProviderUpdateOperation
+    from .provider_installation import ProviderUpdateOutput as ProviderUpdateOutput
+    from .provider_installation import ProviderUpdateUndetermined as ProviderUpdateUndetermined
     from .usage import ProviderUsage as ProviderUsage
     from .usage import ProviderUsageListRequest as ProviderUsageListRequest
     from .usage import ProviderUsageListResponse as ProviderUsageListResponse
@@ -814,8 +934,10 @@ if TYPE_CHECKING:
     from .attachments import ReviewComment as ReviewComment
     from .attachments import ReviewContext as ReviewContext
     from .attachments import ReviewLine as ReviewLine
+    from .diffs import RevisionDiffSide as RevisionDiffSide
     from .session import RpcError as RpcError
     from .session import RpcErrorPayload as RpcErrorPayload
+    from .provider_installation import RunningProviderUpdate as RunningProviderUpdate
     from .timeline import RunningToolCall as RunningToolCall
     from .schedules import Schedule as Schedule
     from .schedules import ScheduleCadence as ScheduleCadence
@@ -854,6 +976,7 @@ if TYPE_CHECKING:
     from .workspace_scripts import ScriptStatusUpdate as ScriptStatusUpdate
     from .workspace_scripts import ScriptStatusUpdatePayload as ScriptStatusUpdatePayload
     from .tool_calls import SearchDetail as SearchDetail
+    from .agent_settings import SelectControl as SelectControl
     from .agent_settings import SelectFeature as SelectFeature
     from .agent_settings import SelectOption as SelectOption
     from .schedules import SelfScheduleTarget as SelfScheduleTarget
@@ -890,6 +1013,15 @@ if TYPE_CHECKING:
     from .skills import SkillsStatus as SkillsStatus
     from .providers import SlashCommand as SlashCommand
     from .common import SortDirection as SortDirection
+    from .voice import SpeechLocalModelsDeleteRequest as SpeechLocalModelsDeleteRequest
+    from .voice import SpeechLocalModelsDeleteResponse as SpeechLocalModelsDeleteResponse
+    from .voice import SpeechLocalModelsDeleteResponsePayload as SpeechLocalModelsDeleteResponsePayload
+    from .voice import SpeechLocalModelsDownloadRequest as SpeechLocalModelsDownloadRequest
+    from .voice import SpeechLocalModelsDownloadResponse as SpeechLocalModelsDownloadResponse
+    from .voice import SpeechLocalModelsDownloadResponsePayload as SpeechLocalModelsDownloadResponsePayload
+    from .voice import SpeechLocalModelsListRequest as SpeechLocalModelsListRequest
+    from .voice import SpeechLocalModelsListResponse as SpeechLocalModelsListResponse
+    from .voice import SpeechLocalModelsListResponsePayload as SpeechLocalModelsListResponsePayload
     from .agent_settings import SseMcpServer as SseMcpServer
     from .project_config import StaleProjectConfigError as StaleProjectConfigError
     from .workspace_scripts import StartWorkspaceScriptRequest as StartWorkspaceScriptRequest
@@ -922,6 +1054,8 @@ if TYPE_CHECKING:
     from .session import SubscriptionReleaseRequest as SubscriptionReleaseRequest
     from .session import SubscriptionReleaseResponse as SubscriptionReleaseResponse
     from .session import SubscriptionReleaseResponsePayload as SubscriptionReleaseResponsePayload
+    from .provider_installation import SucceededProviderUpdate as SucceededProviderUpdate
+    from .usage import SuccessfulUsageReport as SuccessfulUsageReport
     from .common import SyncCursor as SyncCursor
     from .common import SyncMode as SyncMode
     from .common import SyncRemoval as SyncRemoval
@@ -958,17 +1092,18 @@ if TYPE_CHECKING:
     from .terminals import TerminalsChangedPayload as TerminalsChangedPayload
     from .attachments import TextAttachment as TextAttachment
     from .providers import ThinkingSet as ThinkingSet
-    from .stream import ThreadStartedEvent as ThreadStartedEvent
+    from .agents import ThreadStartedEvent as ThreadStartedEvent
     from .timeline import TimelineCursor as TimelineCursor
     from .timeline import TimelineDirection as TimelineDirection
     from .timeline import TimelineEntry as TimelineEntry
-    from .stream import TimelineEvent as TimelineEvent
+    from .agents import TimelineEvent as TimelineEvent
     from .timeline import TimelineItem as TimelineItem
     from .timeline import TimelineProjection as TimelineProjection
     from .history import TimelineSearchLocation as TimelineSearchLocation
     from .timeline import TimelineWindow as TimelineWindow
     from .timeline import TodoItem as TodoItem
     from .timeline import TodoTask as TodoTask
+    from .agent_settings import ToggleControl as ToggleControl
     from .agent_settings import ToggleFeature as ToggleFeature
     from .tool_calls import ToolCallDetail as ToolCallDetail
     from .tool_calls import ToolCallIcon as ToolCallIcon
@@ -977,10 +1112,11 @@ if TYPE_CHECKING:
     from .hub import ToolPolicyUnsupportedError as ToolPolicyUnsupportedError
     from .voice import TranscriptionResult as TranscriptionResult
     from .voice import TranscriptionResultPayload as TranscriptionResultPayload
-    from .stream import TurnCanceledEvent as TurnCanceledEvent
-    from .stream import TurnCompletedEvent as TurnCompletedEvent
-    from .stream import TurnFailedEvent as TurnFailedEvent
-    from .stream import TurnStartedEvent as TurnStartedEvent
+    from .agents import TurnCanceledEvent as TurnCanceledEvent
+    from .agents import TurnCompletedEvent as TurnCompletedEvent
+    from .agents import TurnFailedEvent as TurnFailedEvent
+    from .agents import TurnStartedEvent as TurnStartedEvent
+    from .daemon import UnconfirmedTerminalCleanup as UnconfirmedTerminalCleanup
     from .tool_calls import UnknownDetail as UnknownDetail
     from .files import UnreadableFileVersion as UnreadableFileVersion
     from .workspaces import UnrecoverableWorkspace as UnrecoverableWorkspace
@@ -992,7 +1128,9 @@ if TYPE_CHECKING:
     from .skills import UpdateSkillOperation as UpdateSkillOperation
     from .attachments import UploadedFileAttachment as UploadedFileAttachment
     from .projects import UploadedIconSource as UploadedIconSource
+    from .checkout import UpstreamState as UpstreamState
     from .usage import UsageBalance as UsageBalance
+    from .daemon_config import UsageConfig as UsageConfig
     from .usage import UsageDetail as UsageDetail
     from .usage import UsageListReportsRequest as UsageListReportsRequest
     from .usage import UsageListReportsResponse as UsageListReportsResponse
@@ -1021,6 +1159,12 @@ if TYPE_CHECKING:
     from .agent_control import WaitForFinishResponsePayload as WaitForFinishResponsePayload
     from .agent_settings import WarningNotice as WarningNotice
     from .tool_calls import WebSearchResult as WebSearchResult
+    from .workspaces import WorkspaceArchiveUndoRequest as WorkspaceArchiveUndoRequest
+    from .workspaces import WorkspaceArchiveUndoResponse as WorkspaceArchiveUndoResponse
+    from .workspaces import WorkspaceArchiveUndoResponsePayload as WorkspaceArchiveUndoResponsePayload
+    from .workspaces import WorkspaceBaseBranchSetRequest as WorkspaceBaseBranchSetRequest
+    from .workspaces import WorkspaceBaseBranchSetResponse as WorkspaceBaseBranchSetResponse
+    from .workspaces import WorkspaceBaseBranchSetResponsePayload as WorkspaceBaseBranchSetResponsePayload
     from .workspaces import WorkspaceChange as WorkspaceChange
     from .workspaces import WorkspaceClearAttentionRequest as WorkspaceClearAttentionRequest
     from .workspaces import WorkspaceClearAttentionResponse as WorkspaceClearAttentionResponse
@@ -1063,6 +1207,9 @@ if TYPE_CHECKING:
     from .workspaces import WorkspaceMarkUnreadRequest as WorkspaceMarkUnreadRequest
     from .workspaces import WorkspaceMarkUnreadResponse as WorkspaceMarkUnreadResponse
     from .workspaces import WorkspaceMarkUnreadResponsePayload as WorkspaceMarkUnreadResponsePayload
+    from .workspaces import WorkspaceMetadataUpdateRequest as WorkspaceMetadataUpdateRequest
+    from .workspaces import WorkspaceMetadataUpdateResponse as WorkspaceMetadataUpdateResponse
+    from .workspaces import WorkspaceMetadataUpdateResponsePayload as WorkspaceMetadataUpdateResponsePayload
     from .workspaces import WorkspacePinSetRequest as WorkspacePinSetRequest
     from .workspaces import WorkspacePinSetResponse as WorkspacePinSetResponse
     from .workspaces import WorkspacePinSetResponsePayload as WorkspacePinSetResponsePayload
@@ -1094,6 +1241,9 @@ if TYPE_CHECKING:
     from .workspace_scripts import WorkspaceSetupStatusRequest as WorkspaceSetupStatusRequest
     from .workspace_scripts import WorkspaceSetupStatusResponse as WorkspaceSetupStatusResponse
     from .workspace_scripts import WorkspaceSetupStatusResponsePayload as WorkspaceSetupStatusResponsePayload
+    from .workspace_scripts import WorkspaceSetupSubscribeRequest as WorkspaceSetupSubscribeRequest
+    from .workspace_scripts import WorkspaceSetupSubscribeResponse as WorkspaceSetupSubscribeResponse
+    from .workspace_scripts import WorkspaceSetupSubscribeResponsePayload as WorkspaceSetupSubscribeResponsePayload
     from .workspaces import WorkspaceSort as WorkspaceSort
     from .creation import WorkspaceSource as WorkspaceSource
     from .workspaces import WorkspaceTitleSetRequest as WorkspaceTitleSetRequest
@@ -1103,6 +1253,7 @@ if TYPE_CHECKING:
     from .workspaces import WorkspaceUpsert as WorkspaceUpsert
     from .worktrees import WorktreeAction as WorktreeAction
     from .project_config import WorktreeConfig as WorktreeConfig
+    from .diffs import WorktreeDiffSide as WorktreeDiffSide
     from .tool_calls import WorktreeSetupCommand as WorktreeSetupCommand
     from .tool_calls import WorktreeSetupDetail as WorktreeSetupDetail
     from .worktrees import WorktreeTarget as WorktreeTarget
@@ -1122,8 +1273,16 @@ else:
         "AgentArchived": "agent_control",
         "AgentArchivedPayload": "agent_control",
         "AgentAttachment": "attachments",
-        "AgentAttentionRequired": "stream",
-        "AgentAttentionRequiredPayload": "stream",
+        "AgentAttentionRequired": "agents",
+        "AgentAttentionRequiredPayload": "agents",
+        "AgentBackgroundWorkListRequest": "background_work",
+        "AgentBackgroundWorkListResponse": "background_work",
+        "AgentBackgroundWorkListResponsePayload": "background_work",
+        "AgentBackgroundWorkStopRequest": "background_work",
+        "AgentBackgroundWorkStopResponse": "background_work",
+        "AgentBackgroundWorkStopResponsePayload": "background_work",
+        "AgentBackgroundWorkUpdate": "background_work",
+        "AgentBackgroundWorkUpdatePayload": "background_work",
         "AgentCapabilities": "agents",
         "AgentChange": "agents",
         "AgentConfigApplyRequest": "agent_settings",
@@ -1147,6 +1306,12 @@ else:
         "AgentForkContextResponse": "history",
         "AgentForkContextResponsePayload": "history",
         "AgentLifecycleStatus": "agents",
+        "AgentMessage": "timeline",
+        "AgentMessageSender": "timeline",
+        "AgentMetadataUpdateRequest": "agent_control",
+        "AgentMetadataUpdateResponse": "agent_control",
+        "AgentMetadataUpdateResponsePayload": "agent_control",
+        "AgentMetric": "timeline",
         "AgentMode": "agent_settings",
         "AgentPermissionRequest": "permissions",
         "AgentPermissionRequestPayload": "permissions",
@@ -1189,26 +1354,26 @@ else:
         "AgentSort": "agents",
         "AgentStatus": "agents",
         "AgentStatusPayload": "agents",
-        "AgentStream": "stream",
-        "AgentStreamEvent": "stream",
-        "AgentStreamPayload": "stream",
+        "AgentStream": "agents",
+        "AgentStreamEvent": "agents",
+        "AgentStreamPayload": "agents",
         "AgentTimelineAppendRequest": "history",
         "AgentTimelineAppendResponse": "history",
         "AgentTimelineAppendResponsePayload": "history",
         "AgentTimelineListPromptsRequest": "history",
         "AgentTimelineListPromptsResponse": "history",
         "AgentTimelineListPromptsResponsePayload": "history",
-        "AgentTimelineReplacement": "stream",
-        "AgentTimelineReplacementPayload": "stream",
+        "AgentTimelineReplacement": "agents",
+        "AgentTimelineReplacementPayload": "agents",
         "AgentTimelineSearchRequest": "history",
         "AgentTimelineSearchResponse": "history",
         "AgentTimelineSearchResponsePayload": "history",
-        "AgentTimelineSetSubscriptionRequest": "stream",
-        "AgentTimelineSetSubscriptionResponse": "stream",
-        "AgentTimelineSetSubscriptionResponsePayload": "stream",
+        "AgentTimelineSetSubscriptionRequest": "agents",
+        "AgentTimelineSetSubscriptionResponse": "agents",
+        "AgentTimelineSetSubscriptionResponsePayload": "agents",
         "AgentUpdate": "agents",
         "AgentUpsert": "agents",
-        "AgentUsage": "stream",
+        "AgentUsage": "agents",
         "AheadBehind": "git",
         "AllSkillsSelection": "skills",
         "AllowDecision": "permissions",
@@ -1224,15 +1389,17 @@ else:
         "AssistantChunk": "voice",
         "AssistantChunkPayload": "voice",
         "AssistantMessageItem": "timeline",
-        "AttentionNotification": "stream",
-        "AttentionNotificationData": "stream",
-        "AttentionReason": "stream",
-        "AttentionRequiredEvent": "stream",
+        "AttentionNotification": "agents",
+        "AttentionNotificationData": "agents",
+        "AttentionReason": "agents",
+        "AttentionRequiredEvent": "agents",
         "AudioOutput": "voice",
         "AudioOutputPayload": "voice",
         "AudioPlayed": "voice",
         "AutoMergeResult": "forge",
         "AutomaticIconSource": "projects",
+        "BackgroundWorkItem": "background_work",
+        "BackgroundWorkSummary": "background_work",
         "BlockedSetupSource": "workspace_scripts",
         "BranchOffTarget": "worktrees",
         "BranchSuggestion": "checkout",
@@ -1322,6 +1489,7 @@ else:
         "BrowserWaitCommand": "browser",
         "BrowserWaitCommandArgs": "browser",
         "BrowserWaitResult": "browser",
+        "CachedClientBundle": "plugins",
         "CancelAgentRequest": "agent_control",
         "CancelAgentResponse": "agent_control",
         "CancelAgentResponsePayload": "agent_control",
@@ -1411,6 +1579,10 @@ else:
         "CheckoutSwitchBranchRequest": "checkout",
         "CheckoutSwitchBranchResponse": "checkout",
         "CheckoutSwitchBranchResponsePayload": "checkout",
+        "CheckoutWorktree": "worktrees",
+        "CheckoutWorktreesListRequest": "worktrees",
+        "CheckoutWorktreesListResponse": "worktrees",
+        "CheckoutWorktreesListResponsePayload": "worktrees",
         "ClearAgentAttention": "agent_control",
         "ClearAgentAttentionResponse": "agent_control",
         "ClearAgentAttentionResponsePayload": "agent_control",
@@ -1503,11 +1675,17 @@ else:
         "DictationStreamPartialPayload": "voice",
         "DictationStreamStart": "voice",
         "DiffCompare": "diffs",
+        "DiffError": "diffs",
         "DiffFile": "diffs",
         "DiffHunk": "diffs",
         "DiffLine": "diffs",
         "DiffMode": "git",
+        "DiffSide": "diffs",
         "DiffStat": "workspaces",
+        "DiffSubscribeRequest": "diffs",
+        "DiffSubscribeResponse": "diffs",
+        "DiffSubscribeResponsePayload": "diffs",
+        "DiffUnsubscribeRequest": "diffs",
         "DirectoryListing": "files",
         "DirectorySubscription": "common",
         "DirectorySuggestionsRequest": "files",
@@ -1516,6 +1694,7 @@ else:
         "DirectoryWorkspaceSource": "creation",
         "EditDetail": "tool_calls",
         "Editor": "workspaces",
+        "EmptyDiffSide": "diffs",
         "EnvelopePing": "frames",
         "EnvelopePong": "frames",
         "ErrorItem": "timeline",
@@ -1523,6 +1702,7 @@ else:
         "ErrorStatus": "status",
         "ExternalResource": "attachments",
         "FailedCheckJob": "forge",
+        "FailedProviderUpdate": "provider_installation",
         "FailedToolCall": "timeline",
         "FetchAgentHistoryRequest": "agents",
         "FetchAgentHistoryResponse": "agents",
@@ -1569,6 +1749,7 @@ else:
         "ForgeSearchRequest": "forge",
         "ForgeSearchResponse": "forge",
         "ForgeSearchResponsePayload": "forge",
+        "ForgeWeb": "git",
         "FsEntryCreateRequest": "files",
         "FsEntryCreateResponse": "files",
         "FsEntryCreateResponsePayload": "files",
@@ -1613,8 +1794,43 @@ else:
         "GithubSearchResponsePayload": "forge",
         "Hello": "handshake",
         "HelloAuth": "handshake",
+        "HelloProducer": "handshake",
         "HelloRejected": "handshake",
         "HighlightToken": "diffs",
+        "HostDirectory": "hosts",
+        "HostError": "hosts",
+        "HostIdentity": "hosts",
+        "HostPatch": "hosts",
+        "HostSource": "hosts",
+        "HostStatus": "hosts",
+        "HostSummary": "hosts",
+        "HostsAddRequest": "hosts",
+        "HostsAddResponse": "hosts",
+        "HostsAddResponsePayload": "hosts",
+        "HostsChanged": "hosts",
+        "HostsChangedPayload": "hosts",
+        "HostsLinkAckRequest": "hosts",
+        "HostsLinkOpenRequest": "hosts",
+        "HostsLinkOpenResponse": "hosts",
+        "HostsLinkOpenResponsePayload": "hosts",
+        "HostsListRequest": "hosts",
+        "HostsListResponse": "hosts",
+        "HostsListResponsePayload": "hosts",
+        "HostsRemoveRequest": "hosts",
+        "HostsRemoveResponse": "hosts",
+        "HostsRemoveResponsePayload": "hosts",
+        "HostsRouteCloseRequest": "hosts",
+        "HostsRouteClosed": "hosts",
+        "HostsRouteClosedPayload": "hosts",
+        "HostsRouteFrame": "hosts",
+        "HostsRouteFramePayload": "hosts",
+        "HostsRouteFrameRequest": "hosts",
+        "HostsRouteOpenRequest": "hosts",
+        "HostsRouteOpenResponse": "hosts",
+        "HostsRouteOpenResponsePayload": "hosts",
+        "HostsUpdateRequest": "hosts",
+        "HostsUpdateResponse": "hosts",
+        "HostsUpdateResponsePayload": "hosts",
         "HttpMcpServer": "agent_settings",
         "HubAgentCreateError": "hub",
         "HubCreateFailedError": "hub",
@@ -1646,6 +1862,7 @@ else:
         "IdempotencyKey": "creation",
         "ImageAttachment": "attachments",
         "ImportAgentRequest": "agent_control",
+        "IndexDiffSide": "diffs",
         "InfoNotice": "agent_settings",
         "InitialAgent": "creation",
         "IntervalCadence": "schedules",
@@ -1657,6 +1874,7 @@ else:
         "KnownGitCheckoutStatus": "checkout",
         "KnownGitProjectCheckout": "projects",
         "KnownToolCallItem": "timeline",
+        "LastSuccessfulUsage": "usage",
         "ListAvailableEditorsRequest": "workspaces",
         "ListAvailableEditorsResponse": "workspaces",
         "ListAvailableEditorsResponsePayload": "workspaces",
@@ -1679,6 +1897,7 @@ else:
         "ListTerminalsResponse": "terminals",
         "ListTerminalsResponsePayload": "terminals",
         "LocalCredentialAuth": "handshake",
+        "LocalSpeechModel": "voice",
         "Loop": "loops",
         "LoopCheckResult": "loops",
         "LoopInspect": "loops",
@@ -1711,6 +1930,7 @@ else:
         "MissingFileVersion": "files",
         "ModeIcon": "agent_settings",
         "NewAgentScheduleTarget": "schedules",
+        "NewHost": "hosts",
         "NewPluginItem": "history",
         "NonGitCheckoutChange": "forge",
         "NonGitCheckoutStatus": "checkout",
@@ -1722,6 +1942,8 @@ else:
         "OpenProjectRequest": "workspaces",
         "OpenProjectResponse": "workspaces",
         "OpenProjectResponsePayload": "workspaces",
+        "OptionChoice": "agent_settings",
+        "OptionControl": "agent_settings",
         "PageInfo": "common",
         "PageRequest": "common",
         "PaseoCheckoutChange": "forge",
@@ -1740,8 +1962,8 @@ else:
         "PermissionDecision": "permissions",
         "PermissionKind": "permissions",
         "PermissionRequest": "permissions",
-        "PermissionRequestedEvent": "stream",
-        "PermissionResolvedEvent": "stream",
+        "PermissionRequestedEvent": "agents",
+        "PermissionResolvedEvent": "agents",
         "Ping": "session",
         "Pipeline": "forge",
         "PipelineJob": "forge",
@@ -1774,15 +1996,28 @@ else:
         "PluginLogsGetRequest": "plugins",
         "PluginLogsGetResponse": "plugins",
         "PluginLogsGetResponsePayload": "plugins",
+        "PluginRegistryGetRequest": "plugins",
+        "PluginRegistryGetResponse": "plugins",
+        "PluginRegistryGetResponsePayload": "plugins",
+        "PluginRegistryListRequest": "plugins",
+        "PluginRegistryListResponse": "plugins",
+        "PluginRegistryListResponsePayload": "plugins",
         "PluginReloadRequest": "plugins",
         "PluginReloadResponse": "plugins",
         "PluginRemoveRequest": "plugins",
         "PluginRemoveResponse": "plugins",
         "PluginRemoveResponsePayload": "plugins",
         "PluginResult": "plugins",
+        "PluginRpcClosed": "plugins",
+        "PluginRpcClosedPayload": "plugins",
+        "PluginRpcEvent": "plugins",
+        "PluginRpcEventPayload": "plugins",
         "PluginRpcInvokeRequest": "plugins",
         "PluginRpcInvokeResponse": "plugins",
         "PluginRpcInvokeResponsePayload": "plugins",
+        "PluginRpcSubscribeRequest": "plugins",
+        "PluginRpcSubscribeResponse": "plugins",
+        "PluginRpcSubscribeResponsePayload": "plugins",
         "PluginSettingsChangedStatus": "plugins",
         "PluginSourceInstallRequest": "plugins",
         "PluginSourceInstallResponse": "plugins",
@@ -1848,16 +2083,45 @@ else:
         "ProjectRenameRequest": "projects",
         "ProjectRenameResponse": "projects",
         "ProjectRenameResponsePayload": "projects",
+        "ProjectSuggestion": "projects",
+        "ProjectSuggestionError": "projects",
+        "ProjectSuggestionsRequest": "projects",
+        "ProjectSuggestionsResponse": "projects",
+        "ProjectSuggestionsResponsePayload": "projects",
         "ProjectUpdate": "projects",
         "ProjectUpsert": "projects",
         "PromptPreview": "history",
         "ProviderAvailability": "providers",
+        "ProviderCheckFailed": "provider_installation",
         "ProviderConfig": "daemon_config",
+        "ProviderControlsListRequest": "agent_settings",
+        "ProviderControlsListResponse": "agent_settings",
+        "ProviderControlsListResponsePayload": "agent_settings",
         "ProviderDiagnosticRequest": "providers",
         "ProviderDiagnosticResponse": "providers",
         "ProviderDiagnosticResponsePayload": "providers",
         "ProviderExtras": "agent_settings",
+        "ProviderInspection": "provider_installation",
+        "ProviderInstallation": "provider_installation",
+        "ProviderInstallationCheckUpdatesRequest": "provider_installation",
+        "ProviderInstallationCheckUpdatesResponse": "provider_installation",
+        "ProviderInstallationCheckUpdatesResponsePayload": "provider_installation",
+        "ProviderInstallationInspectRequest": "provider_installation",
+        "ProviderInstallationInspectResponse": "provider_installation",
+        "ProviderInstallationInspectResponsePayload": "provider_installation",
+        "ProviderInstallationUpdateCleared": "provider_installation",
+        "ProviderInstallationUpdateClearedPayload": "provider_installation",
+        "ProviderInstallationUpdateProgress": "provider_installation",
+        "ProviderInstallationUpdateProgressPayload": "provider_installation",
+        "ProviderInstallationUpdateRequest": "provider_installation",
+        "ProviderInstallationUpdateResponse": "provider_installation",
+        "ProviderInstallationUpdateResponsePayload": "provider_installation",
+        "ProviderInstallationUpdateSubscribeRequest": "provider_installation",
+        "ProviderInstallationUpdateSubscribeResponse": "provider_installation",
+        "ProviderInstallationUpdateSubscribeResponsePayload": "provider_installation",
+        "ProviderInstalled": "provider_installation",
         "ProviderModel": "providers",
+        "ProviderNotInstalled": "provider_installation",
         "ProviderNotice": "agent_settings",
         "ProviderOptionsInvalidError": "hub",
         "ProviderSessionsError": "agent_control",
@@ -1865,6 +2129,13 @@ else:
         "ProviderSource": "providers",
         "ProviderStatus": "providers",
         "ProviderSubagent": "subagents",
+        "ProviderUpToDate": "provider_installation",
+        "ProviderUpdate": "provider_installation",
+        "ProviderUpdateAvailable": "provider_installation",
+        "ProviderUpdateCheck": "provider_installation",
+        "ProviderUpdateOperation": "provider_installation",
+        "ProviderUpdateOutput": "provider_installation",
+        "ProviderUpdateUndetermined": "provider_installation",
         "ProviderUsage": "usage",
         "ProviderUsageListRequest": "usage",
         "ProviderUsageListResponse": "usage",
@@ -1916,8 +2187,10 @@ else:
         "ReviewComment": "attachments",
         "ReviewContext": "attachments",
         "ReviewLine": "attachments",
+        "RevisionDiffSide": "diffs",
         "RpcError": "session",
         "RpcErrorPayload": "session",
+        "RunningProviderUpdate": "provider_installation",
         "RunningToolCall": "timeline",
         "Schedule": "schedules",
         "ScheduleCadence": "schedules",
@@ -1956,6 +2229,7 @@ else:
         "ScriptStatusUpdate": "workspace_scripts",
         "ScriptStatusUpdatePayload": "workspace_scripts",
         "SearchDetail": "tool_calls",
+        "SelectControl": "agent_settings",
         "SelectFeature": "agent_settings",
         "SelectOption": "agent_settings",
         "SelfScheduleTarget": "schedules",
@@ -1992,6 +2266,15 @@ else:
         "SkillsStatus": "skills",
         "SlashCommand": "providers",
         "SortDirection": "common",
+        "SpeechLocalModelsDeleteRequest": "voice",
+        "SpeechLocalModelsDeleteResponse": "voice",
+        "SpeechLocalModelsDeleteResponsePayload": "voice",
+        "SpeechLocalModelsDownloadRequest": "voice",
+        "SpeechLocalModelsDownloadResponse": "voice",
+        "SpeechLocalModelsDownloadResponsePayload": "voice",
+        "SpeechLocalModelsListRequest": "voice",
+        "SpeechLocalModelsListResponse": "voice",
+        "SpeechLocalModelsListResponsePayload": "voice",
         "SseMcpServer": "agent_settings",
         "StaleProjectConfigError": "project_config",
         "StartWorkspaceScriptRequest": "workspace_scripts",
@@ -2024,6 +2307,8 @@ else:
         "SubscriptionReleaseRequest": "session",
         "SubscriptionReleaseResponse": "session",
         "SubscriptionReleaseResponsePayload": "session",
+        "SucceededProviderUpdate": "provider_installation",
+        "SuccessfulUsageReport": "usage",
         "SyncCursor": "common",
         "SyncMode": "common",
         "SyncRemoval": "common",
@@ -2060,17 +2345,18 @@ else:
         "TerminalsChangedPayload": "terminals",
         "TextAttachment": "attachments",
         "ThinkingSet": "providers",
-        "ThreadStartedEvent": "stream",
+        "ThreadStartedEvent": "agents",
         "TimelineCursor": "timeline",
         "TimelineDirection": "timeline",
         "TimelineEntry": "timeline",
-        "TimelineEvent": "stream",
+        "TimelineEvent": "agents",
         "TimelineItem": "timeline",
         "TimelineProjection": "timeline",
         "TimelineSearchLocation": "history",
         "TimelineWindow": "timeline",
         "TodoItem": "timeline",
         "TodoTask": "timeline",
+        "ToggleControl": "agent_settings",
         "ToggleFeature": "agent_settings",
         "ToolCallDetail": "tool_calls",
         "ToolCallIcon": "tool_calls",
@@ -2079,10 +2365,11 @@ else:
         "ToolPolicyUnsupportedError": "hub",
         "TranscriptionResult": "voice",
         "TranscriptionResultPayload": "voice",
-        "TurnCanceledEvent": "stream",
-        "TurnCompletedEvent": "stream",
-        "TurnFailedEvent": "stream",
-        "TurnStartedEvent": "stream",
+        "TurnCanceledEvent": "agents",
+        "TurnCompletedEvent": "agents",
+        "TurnFailedEvent": "agents",
+        "TurnStartedEvent": "agents",
+        "UnconfirmedTerminalCleanup": "daemon",
         "UnknownDetail": "tool_calls",
         "UnreadableFileVersion": "files",
         "UnrecoverableWorkspace": "workspaces",
@@ -2094,7 +2381,9 @@ else:
         "UpdateSkillOperation": "skills",
         "UploadedFileAttachment": "attachments",
         "UploadedIconSource": "projects",
+        "UpstreamState": "checkout",
         "UsageBalance": "usage",
+        "UsageConfig": "daemon_config",
         "UsageDetail": "usage",
         "UsageListReportsRequest": "usage",
         "UsageListReportsResponse": "usage",
@@ -2123,6 +2412,12 @@ else:
         "WaitForFinishResponsePayload": "agent_control",
         "WarningNotice": "agent_settings",
         "WebSearchResult": "tool_calls",
+        "WorkspaceArchiveUndoRequest": "workspaces",
+        "WorkspaceArchiveUndoResponse": "workspaces",
+        "WorkspaceArchiveUndoResponsePayload": "workspaces",
+        "WorkspaceBaseBranchSetRequest": "workspaces",
+        "WorkspaceBaseBranchSetResponse": "workspaces",
+        "WorkspaceBaseBranchSetResponsePayload": "workspaces",
         "WorkspaceChange": "workspaces",
         "WorkspaceClearAttentionRequest": "workspaces",
         "WorkspaceClearAttentionResponse": "workspaces",
@@ -2165,6 +2460,9 @@ else:
         "WorkspaceMarkUnreadRequest": "workspaces",
         "WorkspaceMarkUnreadResponse": "workspaces",
         "WorkspaceMarkUnreadResponsePayload": "workspaces",
+        "WorkspaceMetadataUpdateRequest": "workspaces",
+        "WorkspaceMetadataUpdateResponse": "workspaces",
+        "WorkspaceMetadataUpdateResponsePayload": "workspaces",
         "WorkspacePinSetRequest": "workspaces",
         "WorkspacePinSetResponse": "workspaces",
         "WorkspacePinSetResponsePayload": "workspaces",
@@ -2196,6 +2494,9 @@ else:
         "WorkspaceSetupStatusRequest": "workspace_scripts",
         "WorkspaceSetupStatusResponse": "workspace_scripts",
         "WorkspaceSetupStatusResponsePayload": "workspace_scripts",
+        "WorkspaceSetupSubscribeRequest": "workspace_scripts",
+        "WorkspaceSetupSubscribeResponse": "workspace_scripts",
+        "WorkspaceSetupSubscribeResponsePayload": "workspace_scripts",
         "WorkspaceSort": "workspaces",
         "WorkspaceSource": "creation",
         "WorkspaceTitleSetRequest": "workspaces",
@@ -2205,6 +2506,7 @@ else:
         "WorkspaceUpsert": "workspaces",
         "WorktreeAction": "worktrees",
         "WorktreeConfig": "project_config",
+        "WorktreeDiffSide": "diffs",
         "WorktreeSetupCommand": "tool_calls",
         "WorktreeSetupDetail": "tool_calls",
         "WorktreeTarget": "worktrees",

@@ -8,7 +8,7 @@ from __future__ import annotations
 import builtins
 from typing import Annotated, Literal
 
-from paseo_protocol.base import ABSENT, NO_ID, Absent, Model, Rules, UnknownValue
+from paseo_protocol.base import ABSENT, NO_ID, Absent, JsonValue, Model, Rules, UnknownValue
 
 from .agent_settings import AgentActionResult, AgentSessionOverrides
 from .agents import AgentPersistenceHandle, AgentSnapshot
@@ -25,12 +25,22 @@ class SendAgentMessageRequest(Model):
     text: str
     message_id: str | None = None
     """The client's id for this prompt, echoed in its timeline item."""
-    active_turn_behavior: Literal["interrupt", "steer"] | UnknownValue | None = None
+    active_turn_behavior: Literal["interrupt", "steer", "queue"] | UnknownValue | None = None
     """What to do if a turn is running: cancel it (`interrupt`, the default), or give it the prompt as it
     works (`steer`). Since 0.5.0-beta.4.
     """
     images: list[ImageAttachment] | None = None
     attachments: list[AgentAttachment] | None = None
+    source_agent_id: Annotated[str | None, Rules(min_length=1)] = None
+    """The agent that sends this prompt, if no person does. Since 0.17.4. Needs the feature
+    `agentMessageProvenance`.
+    """
+    source_agent_server_id: Annotated[str | None, Rules(min_length=1)] = None
+    """The daemon on which the sending agent runs. Since 0.17.4. Needs the feature
+    `agentMessageProvenance`.
+    """
+    session_mode: str | None = None
+    """Since 0.17.4. Needs the feature `agentMessageProvenance`."""
 
     @staticmethod
     def reply_model() -> builtins.type[SendAgentMessageResponse]:
@@ -43,6 +53,12 @@ class SendAgentMessageResponsePayload(Model):
     accepted: bool
     """True means that the prompt was taken, not that the turn has ended."""
     error: str | None
+    delivery_status: Literal["queued"] | None = None
+    """Present if the prompt waits for the running turn to end. Since 0.17.4."""
+    active_turn_behavior: Literal["interrupt", "steer", "queue"] | UnknownValue | None = None
+    """Since 0.17.4."""
+    guidance: str | None = None
+    """Since 0.17.4."""
 
 
 class SendAgentMessageResponse(Model):
@@ -375,3 +391,32 @@ class CloseItemsResponse(Model):
 
     type: Literal["close_items_response"] = "close_items_response"
     payload: CloseItemsResponsePayload
+
+
+class AgentMetadataUpdateRequest(Model):
+    """Changes the data that plugins keep on an agent. Since 0.17.4. Needs the feature `entityMetadata`."""
+
+    type: Literal["agent.metadata.update.request"] = "agent.metadata.update.request"
+    request_id: str = NO_ID
+    agent_id: str
+    patch: dict[str, JsonValue]
+    """Each key replaces the stored one, and null removes it."""
+
+    @staticmethod
+    def reply_model() -> builtins.type[AgentMetadataUpdateResponse]:
+        return AgentMetadataUpdateResponse
+
+
+class AgentMetadataUpdateResponsePayload(Model):
+    request_id: str
+    agent_id: str
+    accepted: bool
+    metadata: dict[str, JsonValue] | None
+    error: str | None
+
+
+class AgentMetadataUpdateResponse(Model):
+    """The agent's metadata after the change, or why it was refused. Since 0.17.4."""
+
+    type: Literal["agent.metadata.update.response"] = "agent.metadata.update.response"
+    payload: AgentMetadataUpdateResponsePayload

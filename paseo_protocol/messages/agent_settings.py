@@ -182,6 +182,8 @@ class AgentDraftConfig(Model):
     """The `id` of one of the model's thinking options."""
     feature_values: dict[str, JsonValue] | None = None
     """Values for the provider's features, by feature id."""
+    provider_options: dict[str, JsonValue] | None = None
+    """Since 0.17.4. Needs the feature `providerOptionControls`."""
 
 
 ModeIcon = TypeAliasType(
@@ -417,6 +419,8 @@ class AgentConfigPatch(Model):
     thinking_option_id: str | Absent | None = ABSENT
     """Null returns to the default."""
     feature_values: dict[str, JsonValue] | None = None
+    options: dict[str, JsonValue] | None = None
+    """Since 0.17.4. Needs the feature `providerOptionControls`."""
 
 
 class AgentConfigApplyRequest(Model):
@@ -439,3 +443,83 @@ class AgentConfigApplyResponse(Model):
 
     type: Literal["agent.config.apply.response"] = "agent.config.apply.response"
     payload: AgentActionResult
+
+
+class ProviderControlsListRequest(Model):
+    """Asks which provider options an agent with this configuration could be given. Since 0.17.4. Needs the
+    feature `providerOptionControls`.
+    """
+
+    type: Literal["provider.controls.list.request"] = "provider.controls.list.request"
+    request_id: str = NO_ID
+    draft_config: AgentDraftConfig
+
+    @staticmethod
+    def reply_model() -> builtins.type[ProviderControlsListResponse]:
+        return ProviderControlsListResponse
+
+
+class ToggleControl(Model):
+    """Shows a provider option as a switch."""
+
+    type: Literal["toggle"] = "toggle"
+    key: str
+    """The provider option that it sets."""
+    label: str
+    description: str | None = None
+    tooltip: str | None = None
+    icon: str | None = None
+    default_value: bool | None = None
+
+
+class OptionChoice(Model):
+    """One value that a provider option may be given."""
+
+    value: str
+    label: str
+    description: str | None = None
+
+
+class SelectControl(Model):
+    """Shows a provider option as a choice among values."""
+
+    type: Literal["select"] = "select"
+    key: str
+    """The provider option that it sets."""
+    label: str
+    description: str | None = None
+    tooltip: str | None = None
+    icon: str | None = None
+    desktop_trigger: Literal["icon", "label"] | UnknownValue | None = None
+    default_value: str | None = None
+    choices: list[OptionChoice]
+
+
+if TYPE_CHECKING:
+    class _UnknownOptionControl(Unknown):
+        type: Literal["<unknown>"]
+else:
+    _UnknownOptionControl = Unknown
+
+
+OptionControl = TypeAliasType(
+    "OptionControl",
+    Annotated[ToggleControl | SelectControl | _UnknownOptionControl, Tagged("type")],
+)
+"""How an app lets the user set one provider option."""
+
+
+class ProviderControlsListResponsePayload(Model):
+    request_id: str
+    provider: str
+    controls: list[OptionControl] | None = None
+    options: dict[str, JsonValue] | None = None
+    error: str | Absent | None = ABSENT
+    fetched_at: str
+
+
+class ProviderControlsListResponse(Model):
+    """The controls for a provider's options, and the options' values. Since 0.17.4."""
+
+    type: Literal["provider.controls.list.response"] = "provider.controls.list.response"
+    payload: ProviderControlsListResponsePayload

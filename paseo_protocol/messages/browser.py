@@ -56,6 +56,10 @@ class BrowserHostRegisterRequest(Model):
     request_id: str = NO_ID
     host_kind: Annotated[str, Rules(min_length=1)]
     supported_commands: Annotated[list[BrowserCommandName], Rules(min_items=1)]
+    label: Annotated[str | None, Rules(min_length=1)] = None
+    """Since 0.17.4."""
+    instance_id: str | None = None
+    """Since 0.17.4."""
 
     @staticmethod
     def reply_model() -> builtins.type[BrowserHostRegisterResponse]:

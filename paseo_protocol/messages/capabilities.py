@@ -72,3 +72,21 @@ class ClientCapabilities(Model):
     """Reads subagent timelines as projected items. Since 0.9.0."""
     hello_rejection: Annotated[bool | None, Key("hello_rejection")] = None
     """Reads `hello.rejected` before the daemon closes the socket. Since 0.10.0."""
+    workspace_setup_observation: Annotated[bool | None, Key("workspace_setup_observation")] = None
+    """Subscribes to each workspace's setup that it wants, and is no longer told of the others. Since
+    0.17.4.
+    """
+    binary_chunking_v1: Annotated[bool | None, Key("binary_chunking_v1")] = None
+    """Joins a large frame that arrives in parts. Since 0.17.4."""
+    terminal_chunked_replay: Annotated[bool | None, Key("terminal_chunked_replay")] = None
+    """Reads a terminal's screen as a replay in parts, in place of one restore frame. Since 0.17.4."""
+    plugin_binary_payloads: Annotated[bool | None, Key("plugin_binary_payloads")] = None
+    """Reads a plugin's bytes in binary frames. Since 0.17.4."""
+    background_agents: Annotated[bool | None, Key("background_agents")] = None
+    """Takes background agents in the lists that ask for them. Without it, only those of background
+    workspaces come. Since 0.17.4.
+    """
+    agent_active_turn_behaviors: Annotated[bool | None, Key("agent_active_turn_behaviors")] = None
+    """Means it when it sends `steer` for an agent. Without it, such a prompt waits for the turn to end.
+    Since 0.17.4.
+    """

@@ -12,7 +12,7 @@ from typing_extensions import TypeAliasType
 
 from paseo_protocol.base import ABSENT, NO_ID, Absent, Default, Model, Rules, Tagged, UnknownValue
 
-from .git import AheadBehind, CheckoutActionResult, CheckoutError
+from .git import AheadBehind, CheckoutActionResult, CheckoutError, ForgeWeb
 
 
 class CheckoutStatusRequest(Model):
@@ -25,6 +25,13 @@ class CheckoutStatusRequest(Model):
     @staticmethod
     def reply_model() -> builtins.type[CheckoutStatusResponse]:
         return CheckoutStatusResponse
+
+
+UpstreamState = TypeAliasType(
+    "UpstreamState",
+    Annotated[Literal["tracked", "none", "gone", "unknown"] | UnknownValue, Rules()],
+)
+"""Whether the branch tracks a remote one, has none, or has lost it."""
 
 
 class NonGitCheckoutStatus(Model):
@@ -46,6 +53,16 @@ class NonGitCheckoutStatus(Model):
     behind_of_origin: None
     has_remote: bool
     remote_url: None
+    base_ref_exact: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    comparison_base_ref: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    upstream_state: UpstreamState | None = None
+    """Since 0.17.4."""
+    first_push_remote: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    forge_web: ForgeWeb | None = None
+    """Since 0.17.4."""
 
 
 class UserCheckoutStatus(Model):
@@ -78,6 +95,16 @@ class UserCheckoutStatus(Model):
     """How many commits its upstream has that the branch lacks. Null if unknown."""
     has_remote: bool
     remote_url: str | None
+    base_ref_exact: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    comparison_base_ref: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    upstream_state: UpstreamState | None = None
+    """Since 0.17.4."""
+    first_push_remote: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    forge_web: ForgeWeb | None = None
+    """Since 0.17.4."""
 
 
 class PaseoCheckoutStatus(Model):
@@ -110,6 +137,16 @@ class PaseoCheckoutStatus(Model):
     """How many commits its upstream has that the branch lacks. Null if unknown."""
     has_remote: bool
     remote_url: str | None
+    base_ref_exact: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    comparison_base_ref: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    upstream_state: UpstreamState | None = None
+    """Since 0.17.4."""
+    first_push_remote: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    forge_web: ForgeWeb | None = None
+    """Since 0.17.4."""
 
 
 GitCheckoutStatus = TypeAliasType(
@@ -375,6 +412,8 @@ class BranchSuggestionsRequest(Model):
     cwd: str
     query: str | None = None
     limit: Annotated[int | None, Rules(minimum=1, maximum=200)] = None
+    ref_mode: Literal["exact"] | None = None
+    """Since 0.17.4."""
 
     @staticmethod
     def reply_model() -> builtins.type[BranchSuggestionsResponse]:

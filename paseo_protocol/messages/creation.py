@@ -54,6 +54,12 @@ class CreateAgentRequest(Model):
     labels: dict[str, str] | None = None
     idempotency_key: IdempotencyKey | None = None
     """Cannot be combined with `initialPrompt`. Since 0.8.0."""
+    internal: bool | None = None
+    """Since 0.17.4."""
+    background: bool | None = None
+    """Makes a background agent. It cannot be changed later. Since 0.17.4."""
+    metadata: dict[str, JsonValue] | None = None
+    """Since 0.17.4."""
 
     @staticmethod
     def reply_model() -> builtins.type[AgentCreatedStatus]:
@@ -114,6 +120,12 @@ class AgentCreateRequest(Model):
     """Archives the agent when its first turn ends, however it ends."""
     labels: dict[str, str] | None = None
     idempotency_key: IdempotencyKey | None = None
+    internal: bool | None = None
+    """Since 0.17.4."""
+    background: bool | None = None
+    """Makes a background agent. It cannot be changed later. Since 0.17.4."""
+    metadata: dict[str, JsonValue] | None = None
+    """Since 0.17.4."""
 
     @staticmethod
     def reply_model() -> builtins.type[AgentCreateResponse]:
@@ -266,6 +278,12 @@ class InitialAgent(Model):
     auto_archive: bool | None = None
     """Archives the agent when its first turn ends, however it ends."""
     labels: dict[str, str] | None = None
+    internal: bool | None = None
+    """Since 0.17.4."""
+    background: bool | None = None
+    """Makes a background agent. It cannot be changed later. Since 0.17.4."""
+    metadata: dict[str, JsonValue] | None = None
+    """Since 0.17.4."""
 
 
 class WorkspaceCreateRequest(Model):
@@ -287,6 +305,14 @@ class WorkspaceCreateRequest(Model):
     """Asks for `workspace.create.update` until the reply. Since 0.9.0."""
     agent: InitialAgent | None = None
     """Since 0.9.0."""
+    internal: bool | None = None
+    """Since 0.17.4."""
+    background: bool | None = None
+    """Makes a background workspace. Since 0.17.4."""
+    metadata: dict[str, JsonValue] | None = None
+    """Since 0.17.4."""
+    caller_agent_id: str | None = None
+    """Since 0.17.4."""
 
     @staticmethod
     def reply_model() -> builtins.type[WorkspaceCreateResponse]:

@@ -36,6 +36,15 @@ class RelayStatus(Model):
     public_use_tls: bool
 
 
+class UnconfirmedTerminalCleanup(Model):
+    """A terminal's process that the daemon could not confirm to have ended."""
+
+    pid: float
+    role: str
+    reason: str
+    detail: str
+
+
 class DaemonGetStatusResponsePayload(Model):
     request_id: str
     server_id: str
@@ -46,6 +55,10 @@ class DaemonGetStatusResponsePayload(Model):
     listen: str | None
     relay: RelayStatus | Absent | None = ABSENT
     providers: list[ProviderAvailability]
+    terminal_cleanup_unconfirmed: list[UnconfirmedTerminalCleanup] | None = None
+    """Since 0.17.4."""
+    terminals_unavailable: str | None = None
+    """Since 0.17.4."""
 
 
 class DaemonGetStatusResponse(Model):
@@ -151,6 +164,8 @@ class RestartServerRequest(Model):
     type: Literal["restart_server_request"] = "restart_server_request"
     request_id: str = NO_ID
     reason: str | None = None
+    kill_terminals: bool | None = None
+    """Since 0.17.4. Needs the feature `terminalsSurviveRestart`."""
 
     @staticmethod
     def reply_model() -> builtins.type[RestartRequestedStatus]:
@@ -171,6 +186,8 @@ class ShutdownServerRequest(Model):
 
     type: Literal["shutdown_server_request"] = "shutdown_server_request"
     request_id: str = NO_ID
+    keep_terminals: bool | None = None
+    """Since 0.17.4. Needs the feature `terminalsSurviveRestart`."""
 
     @staticmethod
     def reply_model() -> builtins.type[ShutdownRequestedStatus]:

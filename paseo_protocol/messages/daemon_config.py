@@ -30,6 +30,8 @@ class DaemonConfigRelay(Model):
     """Since 0.3.0."""
 
     enabled: bool
+    require_protected_security: bool | None = None
+    """Since 0.17.4."""
 
 
 class DaemonConfigMcp(Model):
@@ -139,6 +141,12 @@ class PluginConfig(Model, extra="forbid"):
     enabled: bool | None = None
 
 
+class UsageConfig(Model):
+    """Whether the daemon gathers usage reports."""
+
+    enabled: bool
+
+
 class DaemonConfig(Model):
     """The settings of a running daemon. Unknown keys are kept."""
 
@@ -179,6 +187,18 @@ class DaemonConfig(Model):
     """Since 0.5.0-beta.4."""
     plugins: Annotated[dict[str, PluginConfig] | None, Rules(keys=Rules(pattern="^[a-z][a-z0-9-]*$"))] = None
     """Since 0.5.0-beta.4."""
+    usage: UsageConfig | None = None
+    """Since 0.17.4."""
+    idle_runtime_cleanup: bool | None = None
+    """Since 0.17.4."""
+    resume_on_startup: bool | None = None
+    """Since 0.17.4."""
+    resume_prompt: str | None = None
+    """Since 0.17.4."""
+    features: dict[str, JsonValue] | None = None
+    """Since 0.17.4."""
+    env_overrides: dict[str, str] | None = None
+    """Since 0.17.4."""
 
 
 class DaemonConfigResult(Model):
@@ -199,6 +219,8 @@ class DaemonConfigPatchRelay(Model):
     """Since 0.3.0. Needs the feature `relayConfig`."""
 
     enabled: bool | None = None
+    require_protected_security: bool | None = None
+    """Since 0.17.4."""
 
 
 class DaemonConfigPatchMcp(Model):
@@ -245,6 +267,16 @@ class DaemonConfigPatch(Model):
     """Since 0.5.0-beta.4."""
     plugins: Annotated[dict[str, PluginConfig] | None, Rules(keys=Rules(pattern="^[a-z][a-z0-9-]*$"))] = None
     """Since 0.5.0-beta.4."""
+    usage: UsageConfig | None = None
+    """Since 0.17.4."""
+    idle_runtime_cleanup: bool | None = None
+    """Since 0.17.4."""
+    resume_on_startup: bool | None = None
+    """Since 0.17.4."""
+    resume_prompt: str | None = None
+    """Since 0.17.4."""
+    features: dict[str, JsonValue] | None = None
+    """Since 0.17.4."""
 
 
 class SetDaemonConfigRequest(Model):

@@ -6,9 +6,11 @@
 from __future__ import annotations
 
 import builtins
-from typing import Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from paseo_protocol.base import NO_ID, Model, UnknownValue
+from typing_extensions import TypeAliasType
+
+from paseo_protocol.base import NO_ID, Model, Rules, Tagged, Unknown, UnknownValue
 
 from .git import CheckoutError, DiffMode
 
@@ -237,3 +239,98 @@ class CheckoutCommitsFileDiffResponse(Model):
 
     type: Literal["checkout.commits.file_diff.response"] = "checkout.commits.file_diff.response"
     payload: CheckoutCommitsFileDiffResponsePayload
+
+
+class RevisionDiffSide(Model):
+    """The files as a Git revision has them."""
+
+    kind: Literal["rev"] = "rev"
+    rev: str
+
+
+class IndexDiffSide(Model):
+    """The files as they are staged."""
+
+    kind: Literal["index"] = "index"
+
+
+class WorktreeDiffSide(Model):
+    """The files as they are on disk."""
+
+    kind: Literal["worktree"] = "worktree"
+
+
+class EmptyDiffSide(Model):
+    """No files at all."""
+
+    kind: Literal["empty"] = "empty"
+
+
+if TYPE_CHECKING:
+    class _UnknownDiffSide(Unknown):
+        kind: Literal["<unknown>"]
+else:
+    _UnknownDiffSide = Unknown
+
+
+DiffSide = TypeAliasType(
+    "DiffSide",
+    Annotated[
+        RevisionDiffSide | IndexDiffSide | WorktreeDiffSide | EmptyDiffSide | _UnknownDiffSide,
+        Tagged("kind"),
+    ],
+)
+"""One of the two states that a diff compares."""
+
+
+class DiffSubscribeRequest(Model):
+    """Subscribes to the difference between two states of a repository. It arrives in binary frames. Since
+    0.17.4. Needs the feature `diffSubscription`.
+    """
+
+    type: Literal["diff.subscribe.request"] = "diff.subscribe.request"
+    request_id: str = NO_ID
+    cwd: str
+    base: DiffSide
+    head: DiffSide
+    merge_base: bool | None = None
+    ignore_whitespace: bool | None = None
+    highlight: bool | None = None
+
+    @staticmethod
+    def reply_model() -> builtins.type[DiffSubscribeResponse]:
+        return DiffSubscribeResponse
+
+
+class DiffError(Model):
+    """Why a diff cannot be subscribed to."""
+
+    code: (
+        Literal["NOT_GIT_REPO", "REF_NOT_FOUND", "INVALID_COMPARE", "TOO_MANY_SUBSCRIPTIONS", "UNKNOWN"]
+        | UnknownValue
+    )
+    message: str
+
+
+class DiffSubscribeResponsePayload(Model):
+    request_id: str
+    subscription_id: str
+    slot: Annotated[int, Rules(minimum=0)]
+    """The second byte of this subscription's binary frames."""
+    error: DiffError | None
+
+
+class DiffSubscribeResponse(Model):
+    """The slot on which the diff will arrive, or why it will not. Since 0.17.4."""
+
+    type: Literal["diff.subscribe.response"] = "diff.subscribe.response"
+    payload: DiffSubscribeResponsePayload
+
+
+class DiffUnsubscribeRequest(Model):
+    """Ends a subscription that `diff.subscribe.request` opened. Since 0.17.4. Needs the feature
+    `diffSubscription`.
+    """
+
+    type: Literal["diff.unsubscribe.request"] = "diff.unsubscribe.request"
+    subscription_id: str

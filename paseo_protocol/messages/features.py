@@ -171,3 +171,85 @@ class DaemonFeatures(Model):
     """Previews plugin updates and applies the chosen ones. Since 0.9.0."""
     usage_sources: bool | None = None
     """Gathers usage reports from its usage sources. Since 0.11.0."""
+    internal_agents: bool | None = None
+    """Knows internal agents: private helpers that no list has. Since 0.17.4."""
+    internal_workspaces: bool | None = None
+    """Knows the `internal` mark of a workspace. Since 0.17.4."""
+    background_workspaces: bool | None = None
+    """Has background workspaces, which lists leave out unless asked for them. Since 0.17.4."""
+    background_agents: bool | None = None
+    """Has background agents, which lists leave out unless asked for them. Since 0.17.4."""
+    connected_hosts: bool | None = None
+    """Connects to other daemons, and routes an app's frames to them. Since 0.17.4."""
+    host_multiplexing: bool | None = None
+    """Carries several sessions inside one connection. Since 0.17.4."""
+    usage_setting: bool | None = None
+    """Has the setting `usage`. Since 0.17.4."""
+    provider_installation: bool | None = None
+    """Inspects and updates the providers' programs. Since 0.17.4."""
+    terminal_collection: bool | None = None
+    """Lists all of its terminals to a subscription that names no directory. Since 0.17.4."""
+    workspace_base_branch: bool | None = None
+    """Sets a workspace's base branch. Since 0.17.4."""
+    checkout_worktree_list: bool | None = None
+    """Lists the worktrees of a repository. Since 0.17.4."""
+    worktree_ref_actions: bool | None = None
+    """Concerns making worktrees from Git references. What it gates is not known. Since 0.17.4."""
+    speech_settings: bool | None = None
+    """Has speech settings, and manages local speech models. Since 0.17.4."""
+    plugin_registry: bool | None = None
+    """Reads the registry of published plugins. Since 0.17.4."""
+    plugin_subscriptions: bool | None = None
+    """Streams events from a plugin's method. Since 0.17.4."""
+    idle_runtime_cleanup_setting: bool | None = None
+    """Has the setting `idleRuntimeCleanup`. Since 0.17.4."""
+    resume_on_startup_setting: bool | None = None
+    """Has the setting `resumeOnStartup`. Since 0.17.4."""
+    terminal_grapheme_widths: Annotated[bool | None, Key("terminal-grapheme-widths")] = None
+    """Measures a terminal's text by grapheme. Since 0.17.4."""
+    workspace_archive_undo: bool | None = None
+    """Reverses the archiving of a workspace. Since 0.17.4."""
+    file_byte_writes: bool | None = None
+    """Writes a file whose content is given as base64. Since 0.17.4."""
+    terminals_survive_restart: bool | None = None
+    """Keeps terminals running while it restarts. Since 0.17.4."""
+    agent_background_work: bool | None = None
+    """Reports the tasks that an agent runs in the background. Since 0.17.4."""
+    agent_background_work_stop: bool | None = None
+    """Stops an agent's background task. Since 0.17.4."""
+    whole_turn_timeline: bool | None = None
+    """Gives timeline pages that do not cut a turn. Since 0.17.4."""
+    relay_protected_security: bool | None = None
+    """Has the setting `relay.requireProtectedSecurity`. Since 0.17.4."""
+    project_suggestions: bool | None = None
+    """Suggests projects from the providers' recent sessions. Since 0.17.4."""
+    hoplite_provider: bool | None = None
+    """Can run the provider `hoplite`. Since 0.17.4."""
+    fx_provider: bool | None = None
+    """Can run the provider `fx`. Since 0.17.4."""
+    goose_provider: bool | None = None
+    """Can run the provider `goose`. Since 0.17.4."""
+    hermes_provider: bool | None = None
+    """Can run the provider `hermes`. Since 0.17.4."""
+    timeline_freshness_check: bool | None = None
+    """Tells a client that subscribes whether its copies of the timelines are current. Since 0.17.4."""
+    provider_option_controls: bool | None = None
+    """Describes a provider's options as controls, and applies changes to them. Since 0.17.4."""
+    entity_metadata: bool | None = None
+    """Stores plugins' data on agents and workspaces. Since 0.17.4."""
+    diff_subscription: bool | None = None
+    """Streams the difference between any two states of a repository, in binary frames. Since 0.17.4."""
+    binary_chunking_v1: bool | None = None
+    """Reads and sends a large frame in parts. Since 0.17.4."""
+    workspace_setup_observation: bool | None = None
+    """Reports a workspace's setup to a subscription of its own. Since 0.17.4."""
+    workspace_sort_times: bool | None = None
+    """Says when each workspace was created and last prompted. Since 0.17.4."""
+    agent_message_provenance: bool | None = None
+    """Records which agent sent a prompt. Since 0.17.4."""
+    agent_message_batching: bool | None = None
+    """Concerns batches of messages between agents. What it gates is not known. Since 0.17.4."""
+    agent_active_turn_behaviors: bool | None = None
+    """Lets an agent's prompt interrupt, steer or wait for the running turn. Since 0.17.4."""
+    checkout_diff_all: bool | None = None
+    """Has the diff mode `all`. Since 0.17.4."""

@@ -177,6 +177,10 @@ class ReadyFileVersion(Model):
     """When it was last modified, as an ISO 8601 time."""
     revision: str | None = None
     """An opaque mark of this version of the file. Send it as `expectedRevision` when writing."""
+    kind: Literal["text", "image", "binary"] | UnknownValue | None = None
+    """Since 0.17.4."""
+    mime_type: str | None = None
+    """Since 0.17.4."""
 
 
 class MissingFileVersion(Model):
@@ -279,6 +283,8 @@ class FsFileWriteRequest(Model):
     """The `modifiedAt` that the client last read. Ignored if `expectedRevision` is given."""
     expected_revision: str | None = None
     """The `revision` that the client last read."""
+    content_encoding: Literal["utf-8", "base64"] | UnknownValue | None = None
+    """How `content` is written. Since 0.17.4. Needs the feature `fileByteWrites`."""
 
     @staticmethod
     def reply_model() -> builtins.type[FsFileWriteResponse]:

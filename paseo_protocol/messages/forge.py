@@ -23,7 +23,8 @@ from paseo_protocol.base import (
     UnknownValue,
 )
 
-from .git import AheadBehind, CheckoutActionResult, CheckoutError, Mergeability
+from .checkout import UpstreamState
+from .git import AheadBehind, CheckoutActionResult, CheckoutError, ForgeWeb, Mergeability
 
 
 class CheckoutPrStatusRequest(Model):
@@ -165,6 +166,16 @@ class NonGitCheckoutChange(Model):
     behind_of_origin: None
     has_remote: bool
     remote_url: None
+    base_ref_exact: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    comparison_base_ref: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    upstream_state: UpstreamState | None = None
+    """Since 0.17.4."""
+    first_push_remote: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    forge_web: ForgeWeb | None = None
+    """Since 0.17.4."""
 
 
 class UserCheckoutChange(Model):
@@ -200,6 +211,16 @@ class UserCheckoutChange(Model):
     """How many commits its upstream has that the branch lacks. Null if unknown."""
     has_remote: bool
     remote_url: str | None
+    base_ref_exact: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    comparison_base_ref: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    upstream_state: UpstreamState | None = None
+    """Since 0.17.4."""
+    first_push_remote: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    forge_web: ForgeWeb | None = None
+    """Since 0.17.4."""
 
 
 class PaseoCheckoutChange(Model):
@@ -235,6 +256,16 @@ class PaseoCheckoutChange(Model):
     """How many commits its upstream has that the branch lacks. Null if unknown."""
     has_remote: bool
     remote_url: str | None
+    base_ref_exact: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    comparison_base_ref: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    upstream_state: UpstreamState | None = None
+    """Since 0.17.4."""
+    first_push_remote: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    forge_web: ForgeWeb | None = None
+    """Since 0.17.4."""
 
 
 GitCheckoutChange = TypeAliasType(

@@ -35,7 +35,7 @@ class AheadBehind(Model):
     behind: float
 
 
-DiffMode = TypeAliasType("DiffMode", Annotated[Literal["uncommitted", "base"] | UnknownValue, Rules()])
+DiffMode = TypeAliasType("DiffMode", Annotated[Literal["uncommitted", "base", "all"] | UnknownValue, Rules()])
 """Whether a diff shows uncommitted work, or the branch against its base."""
 
 
@@ -44,3 +44,10 @@ Mergeability = TypeAliasType(
     Annotated[Literal["MERGEABLE", "CONFLICTING", "UNKNOWN"] | UnknownValue, Rules()],
 )
 """Whether a pull request would merge without conflicts."""
+
+
+class ForgeWeb(Model):
+    """Where a repository's pages are on its forge."""
+
+    host: str
+    reference_repository: str | None = None

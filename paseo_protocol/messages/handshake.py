@@ -12,6 +12,7 @@ from typing_extensions import TypeAliasType
 from paseo_protocol.base import Model, Rules, Tagged, Unknown, UnknownValue
 
 from .capabilities import ClientCapabilities
+from .common import DaemonPermission
 
 
 ClientType = TypeAliasType(
@@ -49,6 +50,13 @@ HelloAuth = TypeAliasType(
 """A credential for a daemon that has a password."""
 
 
+class HelloProducer(Model):
+    """A daemon's `serverId` and `sourceId`, as a hello may give them. Their use is not known."""
+
+    server_id: Annotated[str, Rules(min_length=1)]
+    source_id: Annotated[str, Rules(min_length=1)]
+
+
 class Hello(Model):
     """Opens a session: says who the client is and what it implements. Must come first."""
 
@@ -67,6 +75,12 @@ class Hello(Model):
     capabilities: ClientCapabilities | None = None
     auth: HelloAuth | None = None
     """Ignored by older daemons, which read the subprotocol `paseo.bearer.<password>`. Since 0.10.0."""
+    session_permissions: list[DaemonPermission] | None = None
+    """Since 0.17.4."""
+    routed: bool | None = None
+    """Since 0.17.4."""
+    producer: HelloProducer | None = None
+    """Since 0.17.4."""
 
 
 class HelloRejected(Model):

@@ -31,6 +31,8 @@ class FetchAgentTimelineRequest(Model):
     """If absent, `projected`. Daemons since 0.9.0 always project."""
     merge_window: bool | None = None
     """Echoed in the reply, to mark a page that need not adjoin those the client holds. Since 0.3.0."""
+    whole_turns: bool | None = None
+    """Asks for a page that does not cut a turn. Since 0.17.4. Needs the feature `wholeTurnTimeline`."""
 
     @staticmethod
     def reply_model() -> builtins.type[FetchAgentTimelineResponse]:

@@ -13,9 +13,8 @@ from typing_extensions import TypeAliasType
 from paseo_protocol.base import NO_ID, JsonValue, Model, Rules, Tagged, Unknown, UnknownValue
 
 from .agent_settings import McpServerConfig, ToolPolicy
-from .agents import AgentSnapshot
+from .agents import AgentSnapshot, AgentStreamEvent
 from .common import DaemonPermission
-from .stream import AgentStreamEvent
 from .worktrees import WorktreeTarget
 
 
@@ -147,6 +146,8 @@ class HubExecutionAgentValidateRequest(Model):
     mode_id: str | None = None
     thinking_option_id: str | None = None
     provider_options: dict[str, JsonValue] | None = None
+    cwd: str | None = None
+    """Since 0.17.4."""
 
     @staticmethod
     def reply_model() -> builtins.type[HubExecutionAgentValidateResponse]:

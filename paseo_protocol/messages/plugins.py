@@ -8,7 +8,7 @@ from __future__ import annotations
 import builtins
 from typing import Annotated, Literal
 
-from paseo_protocol.base import NO_ID, JsonValue, Model, Rules, UnknownValue
+from paseo_protocol.base import ABSENT, NO_ID, Absent, JsonValue, Model, Rules, UnknownValue
 
 from .common import PluginId
 
@@ -73,11 +73,20 @@ class PluginListResponse(Model):
     payload: PluginListResponsePayload
 
 
+class CachedClientBundle(Model):
+    """A plugin's client code that the app already has."""
+
+    id: PluginId
+    client_bundle_hash: str
+
+
 class PluginCatalogGetRequest(Model):
     """Asks for the code that plugins run in the app. Since 0.5.0-beta.4. Needs the feature `plugins`."""
 
     type: Literal["plugin.catalog.get.request"] = "plugin.catalog.get.request"
     request_id: str = NO_ID
+    cached_client_bundles: list[CachedClientBundle] | None = None
+    """The reply leaves out each bundle whose hash is listed here. Since 0.17.4."""
 
     @staticmethod
     def reply_model() -> builtins.type[PluginCatalogGetResponse]:
@@ -88,9 +97,12 @@ class PluginCatalogEntry(Model):
     """A plugin's JavaScript for the app."""
 
     id: PluginId
-    client_bundle: str
+    client_bundle: str | None = None
+    """Absent only if the request listed the same hash."""
     requirements: dict[str, JsonValue] | None = None
     """Since 0.8.0."""
+    client_bundle_hash: str | None = None
+    """Since 0.17.4."""
 
 
 class PluginCatalogGetResponsePayload(Model):
@@ -131,7 +143,7 @@ class PluginRpcInvokeRequest(Model):
     request_id: str = NO_ID
     plugin_id: PluginId
     method: Annotated[str, Rules(min_length=1)]
-    input: JsonValue
+    input: JsonValue | Absent = ABSENT
 
     @staticmethod
     def reply_model() -> builtins.type[PluginRpcInvokeResponse]:
@@ -140,7 +152,7 @@ class PluginRpcInvokeRequest(Model):
 
 class PluginRpcInvokeResponsePayload(Model):
     request_id: str
-    output: JsonValue
+    output: JsonValue | Absent = ABSENT
 
 
 class PluginRpcInvokeResponse(Model):
@@ -446,7 +458,106 @@ class PluginSourceUpdateApplyResponse(Model):
 
 
 class PluginBinaryCall(Model):
-    """The JSON in the app's binary frame that calls a plugin's method with bytes."""
+    """The JSON in the app's binary frame that calls a plugin's method with bytes. Since 0.17.4."""
 
     plugin_id: Annotated[str, Rules(min_length=1)]
     method: Annotated[str, Rules(min_length=1)]
+
+
+class PluginRegistryListRequest(Model):
+    """Asks for the index of the plugin registry. Since 0.17.4. Needs the feature `pluginRegistry`."""
+
+    type: Literal["plugin.registry.list.request"] = "plugin.registry.list.request"
+    request_id: str = NO_ID
+
+    @staticmethod
+    def reply_model() -> builtins.type[PluginRegistryListResponse]:
+        return PluginRegistryListResponse
+
+
+class PluginRegistryListResponsePayload(Model):
+    request_id: str
+    index: dict[str, JsonValue]
+
+
+class PluginRegistryListResponse(Model):
+    """The registry's index, in a shape that is not described. Since 0.17.4."""
+
+    type: Literal["plugin.registry.list.response"] = "plugin.registry.list.response"
+    payload: PluginRegistryListResponsePayload
+
+
+class PluginRegistryGetRequest(Model):
+    """Asks for one plugin's entry in the registry. Since 0.17.4. Needs the feature `pluginRegistry`."""
+
+    type: Literal["plugin.registry.get.request"] = "plugin.registry.get.request"
+    request_id: str = NO_ID
+    id: str
+
+    @staticmethod
+    def reply_model() -> builtins.type[PluginRegistryGetResponse]:
+        return PluginRegistryGetResponse
+
+
+class PluginRegistryGetResponsePayload(Model):
+    request_id: str
+    plugin: dict[str, JsonValue]
+
+
+class PluginRegistryGetResponse(Model):
+    """The plugin's entry, in a shape that is not described. Since 0.17.4."""
+
+    type: Literal["plugin.registry.get.response"] = "plugin.registry.get.response"
+    payload: PluginRegistryGetResponsePayload
+
+
+class PluginRpcSubscribeRequest(Model):
+    """Calls a plugin's method that answers with a stream of events. Since 0.17.4. Needs the feature
+    `pluginSubscriptions`.
+    """
+
+    type: Literal["plugin.rpc.subscribe.request"] = "plugin.rpc.subscribe.request"
+    request_id: str = NO_ID
+    plugin_id: PluginId
+    method: Annotated[str, Rules(min_length=1)]
+    input: JsonValue
+
+    @staticmethod
+    def reply_model() -> builtins.type[PluginRpcSubscribeResponse]:
+        return PluginRpcSubscribeResponse
+
+
+class PluginRpcSubscribeResponsePayload(Model):
+    request_id: str
+    subscription_id: str
+
+
+class PluginRpcSubscribeResponse(Model):
+    """The id with which the plugin's events will be tagged. Since 0.17.4."""
+
+    type: Literal["plugin.rpc.subscribe.response"] = "plugin.rpc.subscribe.response"
+    payload: PluginRpcSubscribeResponsePayload
+
+
+class PluginRpcEventPayload(Model):
+    subscription_id: str
+    event: JsonValue
+
+
+class PluginRpcEvent(Model):
+    """One event of a plugin's subscription. Since 0.17.4."""
+
+    type: Literal["plugin.rpc.event"] = "plugin.rpc.event"
+    payload: PluginRpcEventPayload
+
+
+class PluginRpcClosedPayload(Model):
+    subscription_id: str
+    error: str | None = None
+
+
+class PluginRpcClosed(Model):
+    """Ends a plugin's subscription, with an error if it failed. Since 0.17.4."""
+
+    type: Literal["plugin.rpc.closed"] = "plugin.rpc.closed"
+    payload: PluginRpcClosedPayload

@@ -460,5 +460,52 @@ class ProjectIconSetResponse(Model):
     payload: ProjectIconSetResponsePayload
 
 
+class ProjectSuggestionsRequest(Model):
+    """Asks for directories that could be added as projects, judging by the providers' recent sessions.
+    Since 0.17.4. Needs the feature `projectSuggestions`.
+    """
+
+    type: Literal["project.suggestions.request"] = "project.suggestions.request"
+    request_id: str = NO_ID
+    providers: list[str] | None = None
+    since: str | None = None
+    """Older sessions do not count. An ISO 8601 time; the default is 30 days ago."""
+    limit: Annotated[int | None, Rules(minimum=1)] = None
+
+    @staticmethod
+    def reply_model() -> builtins.type[ProjectSuggestionsResponse]:
+        return ProjectSuggestionsResponse
+
+
+class ProjectSuggestion(Model):
+    """A directory in which providers have recently had sessions."""
+
+    root_path: str
+    display_name: str
+    session_count: Annotated[int, Rules(minimum=0)]
+    provider_ids: list[str]
+    last_activity_at: str
+
+
+class ProjectSuggestionError(Model):
+    """Why one provider's sessions could not be read."""
+
+    provider: str
+    message: str
+
+
+class ProjectSuggestionsResponsePayload(Model):
+    request_id: str
+    suggestions: list[ProjectSuggestion]
+    provider_errors: list[ProjectSuggestionError]
+
+
+class ProjectSuggestionsResponse(Model):
+    """The suggested directories, and the providers whose sessions could not be read. Since 0.17.4."""
+
+    type: Literal["project.suggestions.response"] = "project.suggestions.response"
+    payload: ProjectSuggestionsResponsePayload
+
+
 KnownGitProjectCheckout = UserProjectCheckout | PaseoProjectCheckout
 """Every class that `GitProjectCheckout` lists, in a form that `isinstance` accepts."""

@@ -89,6 +89,8 @@ class ProviderSnapshotEntry(Model):
     """The `id` of the provider's default mode, from `modes`."""
     icon_svg: str | None = None
     """Since 0.11.1."""
+    docs_url: str | None = None
+    """Since 0.17.4."""
 
 
 class CompactProviderModel(Model):

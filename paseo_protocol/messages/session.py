@@ -127,6 +127,7 @@ SessionEvent = TypeAliasType(
             "activity_log",
             "hub.execution.agent.update",
             "hub.execution.agent.stream",
+            "agent.background_work.update",
         ]
         | UnknownValue,
         Rules(),

@@ -48,6 +48,8 @@ class ServerInfo(Model):
     """Since 0.10.0."""
     subscription_id: str | None = None
     """Since 0.9.0. Needs the capability `owned_subscriptions`."""
+    source_id: str | None = None
+    """Since 0.17.4."""
 
 
 class ErrorStatus(Model):

@@ -41,6 +41,10 @@ class TerminalInfo(Model):
     title: str | None = None
     activity: TerminalActivity | Absent | None = ABSENT
     """Since 0.1.97."""
+    created_at: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    is_script: bool | None = None
+    """Since 0.17.4."""
 
 
 class TerminalListEntry(Model):
@@ -55,6 +59,10 @@ class TerminalListEntry(Model):
     """Since 0.1.97."""
     cwd: str | None = None
     """Since 0.8.0."""
+    created_at: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    is_script: bool | None = None
+    """Since 0.17.4."""
 
 
 class TerminalSummary(Model):
@@ -67,6 +75,12 @@ class TerminalSummary(Model):
     title: str | None = None
     activity: TerminalActivity | Absent | None = ABSENT
     """Since 0.1.97."""
+    created_at: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    is_script: bool | None = None
+    """Since 0.17.4."""
+    cwd: str | None = None
+    """Since 0.17.4."""
 
 
 class TerminalSize(Model):
@@ -144,7 +158,8 @@ class SubscribeTerminalsRequest(Model):
     type: Literal["subscribe_terminals_request"] = "subscribe_terminals_request"
     request_id: str | None = None
     """Needed on a connection with owned subscriptions, where the first list echoes it. Since 0.9.0."""
-    cwd: str
+    cwd: str | None = None
+    """Without it, all of the daemon's terminals are listed."""
     workspace_id: str | None = None
     """Since 0.1.97."""
 
@@ -152,7 +167,8 @@ class SubscribeTerminalsRequest(Model):
 class TerminalsChangedPayload(Model):
     request_id: str | None = None
     """On the first list only. Since 0.9.0."""
-    cwd: str
+    cwd: str | None = None
+    """Absent if the subscription named no directory."""
     terminals: list[TerminalSummary]
     subscription_id: str | None = None
     """The owned subscription that this push is for. Absent without owned subscriptions. Since 0.9.0. Needs
@@ -173,7 +189,7 @@ class UnsubscribeTerminalsRequest(Model):
     """Stops following a list of terminals. Fails silently where subscriptions are owned."""
 
     type: Literal["unsubscribe_terminals_request"] = "unsubscribe_terminals_request"
-    cwd: str
+    cwd: str | None = None
     workspace_id: str | None = None
     """Since 0.1.97."""
 
@@ -438,7 +454,7 @@ class TerminalResize(Model):
 
 
 class TerminalReplay(Model):
-    """The JSON in the binary frame that begins to redraw a terminal in parts."""
+    """The JSON in the binary frame that begins to redraw a terminal in parts. Since 0.17.4."""
 
     rows: Annotated[int, Rules(exclusive_minimum=0)]
     cols: Annotated[int, Rules(exclusive_minimum=0)]

@@ -13,6 +13,7 @@ from paseo_protocol.base import JsonValue, Model, Rules, Tagged, Unknown, Unknow
 
 from .common import PluginId
 from .tool_calls import ToolCallDetail
+from .usage import UsageTone
 
 
 class UserMessageItem(Model):
@@ -46,6 +47,22 @@ class ReasoningItem(Model):
     """Append a streamed fragment to the text before it. An entry of a projected page is whole."""
 
 
+class AgentMessageSender(Model):
+    """The agent that a message came from."""
+
+    id: Annotated[str, Rules(min_length=1)]
+    server_id: Annotated[str | None, Rules(min_length=1)] = None
+    title: Annotated[str | None, Rules(min_length=1)] = None
+
+
+class AgentMessage(Model):
+    """What one agent told another, or a notice about that agent."""
+
+    event: Literal["message", "finished", "errored", "permission-required", "closed"] | UnknownValue
+    sender: AgentMessageSender
+    text: str
+
+
 class RunningToolCall(Model):
     """A tool call that has not finished."""
 
@@ -60,6 +77,8 @@ class RunningToolCall(Model):
     metadata: dict[str, JsonValue] | None = None
     """Extra facts from the provider. Updates to a call merge key by key."""
     error: None
+    agent_message: AgentMessage | None = None
+    """Since 0.17.4."""
 
 
 class CompletedToolCall(Model):
@@ -76,6 +95,8 @@ class CompletedToolCall(Model):
     metadata: dict[str, JsonValue] | None = None
     """Extra facts from the provider. Updates to a call merge key by key."""
     error: None
+    agent_message: AgentMessage | None = None
+    """Since 0.17.4."""
 
 
 class FailedToolCall(Model):
@@ -93,6 +114,8 @@ class FailedToolCall(Model):
     """Extra facts from the provider. Updates to a call merge key by key."""
     error: float | str | list[JsonValue] | dict[str, JsonValue] | bool
     """Any JSON value but null; its shape depends on the provider."""
+    agent_message: AgentMessage | None = None
+    """Since 0.17.4."""
 
 
 class CanceledToolCall(Model):
@@ -109,6 +132,8 @@ class CanceledToolCall(Model):
     metadata: dict[str, JsonValue] | None = None
     """Extra facts from the provider. Updates to a call merge key by key."""
     error: None
+    agent_message: AgentMessage | None = None
+    """Since 0.17.4."""
 
 
 if TYPE_CHECKING:
@@ -235,6 +260,14 @@ by updating a tool call (`tool_lifecycle`), or by replacing a plugin's item (`id
 """
 
 
+class AgentMetric(Model):
+    """A figure about a turn or a session, ready for display."""
+
+    label: str
+    value: str
+    tone: UsageTone | None = None
+
+
 class TimelineEntry(Model):
     """An item in a page of history, with the stored rows that it was made from."""
 
@@ -252,6 +285,8 @@ class TimelineEntry(Model):
     """Exactly which rows the entry covers. Other entries' rows may lie between the ranges."""
     collapsed: list[CollapseKind]
     """How the entry's rows were merged. Empty if it was made from one row."""
+    turn_metrics: list[AgentMetric] | None = None
+    """Since 0.17.4."""
 
 
 class TimelineCursor(Model):

@@ -153,8 +153,8 @@ class SubAgentDetail(Model):
     description: str | None = None
     child_session_id: str | None = None
     """The provider's id for the subagent's own session. Since 0.1.65."""
-    log: str
-    """The subagent's activity so far, as plain text."""
+    log: str | None = None
+    """The subagent's activity so far, as plain text. Newer daemons send it empty, and may leave it out."""
     actions: list[SubAgentAction] | None = None
     """Sent empty, for apps up to 0.1.65-beta.3, which require it."""
 

@@ -57,6 +57,8 @@ class UsageWindow(Model):
     """Since 0.11.0."""
     summary: bool | None = None
     """Since 0.11.0."""
+    duration_seconds: float | None = None
+    """Since 0.17.4."""
 
 
 class UsageBalance(Model):
@@ -137,6 +139,23 @@ class UsageReport(Model):
     status: UsageStatus
 
 
+class SuccessfulUsageReport(Model):
+    """The limits and balances of an account, from a reading that succeeded."""
+
+    plan_label: str | None = None
+    observed_at: str | None = None
+    windows: list[UsageWindow]
+    balances: list[UsageBalance] | None = None
+    details: list[UsageDetail] | None = None
+
+
+class LastSuccessfulUsage(Model):
+    """The latest usage report that could be read, and when it was."""
+
+    fetched_at: str
+    report: SuccessfulUsageReport
+
+
 class UsageReportEntry(Model):
     """A usage report, with the account and the source that it came from."""
 
@@ -148,6 +167,12 @@ class UsageReportEntry(Model):
     icon: str | None = None
     report: UsageReport
     login_errors: list[JsonValue] | None = None
+    default_enabled: bool | None = None
+    """Since 0.17.4."""
+    successful_at: str | None = None
+    """Since 0.17.4."""
+    last_successful: LastSuccessfulUsage | None = None
+    """Since 0.17.4."""
 
 
 class UsageListReportsUpdatePayload(Model):

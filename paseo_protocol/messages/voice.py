@@ -8,7 +8,7 @@ from __future__ import annotations
 import builtins
 from typing import Annotated, Literal
 
-from paseo_protocol.base import Model, Rules
+from paseo_protocol.base import NO_ID, Model, Rules
 
 
 class SetVoiceMode(Model):
@@ -233,3 +233,94 @@ class DictationStreamCancel(Model):
 
     type: Literal["dictation_stream_cancel"] = "dictation_stream_cancel"
     dictation_id: str
+
+
+class SpeechLocalModelsListRequest(Model):
+    """Asks for the speech models that can run on the daemon's machine. Since 0.17.4. Needs the feature
+    `speechSettings`.
+    """
+
+    type: Literal["speech.local_models.list.request"] = "speech.local_models.list.request"
+    request_id: str = NO_ID
+
+    @staticmethod
+    def reply_model() -> builtins.type[SpeechLocalModelsListResponse]:
+        return SpeechLocalModelsListResponse
+
+
+class LocalSpeechModel(Model):
+    """A speech model that can run on the daemon's machine."""
+
+    id: str
+    kind: str
+    label: str
+    description: str
+    languages: list[str]
+    download_size_bytes: float
+    is_default: bool
+    in_use: bool
+    status: str
+    received_bytes: float | None = None
+    total_bytes: float | None = None
+    error: str | None = None
+
+
+class SpeechLocalModelsListResponsePayload(Model):
+    request_id: str
+    models: list[LocalSpeechModel]
+    error: str | None
+
+
+class SpeechLocalModelsListResponse(Model):
+    """The speech models, each with the state of its download. Since 0.17.4."""
+
+    type: Literal["speech.local_models.list.response"] = "speech.local_models.list.response"
+    payload: SpeechLocalModelsListResponsePayload
+
+
+class SpeechLocalModelsDownloadRequest(Model):
+    """Asks the daemon to download a speech model. Since 0.17.4. Needs the feature `speechSettings`."""
+
+    type: Literal["speech.local_models.download.request"] = "speech.local_models.download.request"
+    request_id: str = NO_ID
+    model_id: str
+
+    @staticmethod
+    def reply_model() -> builtins.type[SpeechLocalModelsDownloadResponse]:
+        return SpeechLocalModelsDownloadResponse
+
+
+class SpeechLocalModelsDownloadResponsePayload(Model):
+    request_id: str
+    error: str | None
+
+
+class SpeechLocalModelsDownloadResponse(Model):
+    """Whether the request to download was accepted. Since 0.17.4."""
+
+    type: Literal["speech.local_models.download.response"] = "speech.local_models.download.response"
+    payload: SpeechLocalModelsDownloadResponsePayload
+
+
+class SpeechLocalModelsDeleteRequest(Model):
+    """Deletes a downloaded speech model. Since 0.17.4. Needs the feature `speechSettings`."""
+
+    type: Literal["speech.local_models.delete.request"] = "speech.local_models.delete.request"
+    request_id: str = NO_ID
+    model_id: str
+
+    @staticmethod
+    def reply_model() -> builtins.type[SpeechLocalModelsDeleteResponse]:
+        return SpeechLocalModelsDeleteResponse
+
+
+class SpeechLocalModelsDeleteResponsePayload(Model):
+    request_id: str
+    error: str | None
+
+
+class SpeechLocalModelsDeleteResponse(Model):
+    """Whether the model was deleted. Since 0.17.4."""
+
+    type: Literal["speech.local_models.delete.response"] = "speech.local_models.delete.response"
+    payload: SpeechLocalModelsDeleteResponsePayload

@@ -245,3 +245,33 @@ class WorkspaceSetupRunResponse(Model):
 
     type: Literal["workspace.setup.run.response"] = "workspace.setup.run.response"
     payload: WorkspaceSetupRunResponsePayload
+
+
+class WorkspaceSetupSubscribeRequest(Model):
+    """Subscribes to one workspace's setup. It is refused unless the client declared
+    `workspace_setup_observation`. Since 0.17.4. Needs the feature `workspaceSetupObservation`.
+    """
+
+    type: Literal["workspace.setup.subscribe.request"] = "workspace.setup.subscribe.request"
+    request_id: str = NO_ID
+    workspace_id: str
+
+    @staticmethod
+    def reply_model() -> builtins.type[WorkspaceSetupSubscribeResponse]:
+        return WorkspaceSetupSubscribeResponse
+
+
+class WorkspaceSetupSubscribeResponsePayload(Model):
+    request_id: str
+    subscription_id: str | None = None
+    workspace_id: str
+    snapshot: WorkspaceSetupSnapshot | None
+
+
+class WorkspaceSetupSubscribeResponse(Model):
+    """The setup as it stands. Changes follow as `workspace_setup_progress`. Since 0.17.4. Needs the
+    capability `workspace_setup_observation`.
+    """
+
+    type: Literal["workspace.setup.subscribe.response"] = "workspace.setup.subscribe.response"
+    payload: WorkspaceSetupSubscribeResponsePayload

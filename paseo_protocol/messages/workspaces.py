@@ -24,9 +24,9 @@ from paseo_protocol.base import (
 )
 
 from .common import DirectorySubscription, PageInfo, PageRequest, SortDirection, SyncCursor, SyncResult
-from .git import AheadBehind, Mergeability
+from .git import AheadBehind, ForgeWeb, Mergeability
 from .projects import ProjectDescriptor, ProjectErrorCode, ProjectKind, ProjectPlacement
-from .workspace_scripts import WorkspaceScript
+from .workspace_scripts import WorkspaceScript, WorkspaceSetupStatus
 
 
 class DiffStat(Model):
@@ -167,6 +167,22 @@ class WorkspaceDescriptor(Model):
     project: ProjectPlacement | None = None
     sync_seq: Annotated[int | None, Rules(exclusive_minimum=0)] = None
     """The number of the entry's latest change, for clients that list with `sync`. Since 0.5.0-beta.4."""
+    parent_workspace_id: str | None = None
+    """Since 0.17.4."""
+    setup_status: WorkspaceSetupStatus | Absent | None = ABSENT
+    """Since 0.17.4."""
+    metadata: dict[str, JsonValue] | None = None
+    """Data that plugins keep on the workspace. The daemon stores it without reading it. Since 0.17.4."""
+    internal: bool | None = None
+    """Since 0.17.4."""
+    background: bool | None = None
+    """Lists leave the workspace and its agents out unless asked for them. Since 0.17.4."""
+    created_at: str | None = None
+    """Since 0.17.4."""
+    last_user_message_at: str | Absent | None = ABSENT
+    """Since 0.17.4."""
+    forge_web: ForgeWeb | None = None
+    """Since 0.17.4."""
 
 
 class WorkspaceFilter(Model):
@@ -177,6 +193,12 @@ class WorkspaceFilter(Model):
     project_id: str | None = None
     id_prefix: str | None = None
     """Still parsed, but has no effect."""
+    include_internal: bool | None = None
+    """Still parsed, but has no effect. Since 0.17.4. Needs the feature `backgroundWorkspaces`."""
+    include_background: bool | None = None
+    """Also lists background workspaces, which are left out by default. Since 0.17.4. Needs the feature
+    `backgroundWorkspaces`.
+    """
 
 
 class WorkspaceSort(Model):
@@ -201,6 +223,10 @@ class FetchWorkspacesRequest(Model):
     sync: SyncCursor | None = None
     """Asks for only what changed since this cursor, if the daemon can still tell. Since 0.5.0-beta.4.
     Needs the feature `directorySync`.
+    """
+    include_background: bool | None = None
+    """Also lists background workspaces, which are left out by default. Since 0.17.4. Needs the feature
+    `backgroundWorkspaces`.
     """
 
     @staticmethod
@@ -451,6 +477,8 @@ class ArchiveWorkspaceResponsePayload(Model):
     workspace_id: str
     archived_at: str | None
     error: str | None
+    canceled: bool | None = None
+    """Since 0.17.4."""
 
 
 class ArchiveWorkspaceResponse(Model):
@@ -608,3 +636,88 @@ class OpenInEditorResponse(Model):
 
     type: Literal["open_in_editor_response"] = "open_in_editor_response"
     payload: OpenInEditorResponsePayload
+
+
+class WorkspaceMetadataUpdateRequest(Model):
+    """Changes the data that plugins keep on a workspace. Since 0.17.4. Needs the feature `entityMetadata`."""
+
+    type: Literal["workspace.metadata.update.request"] = "workspace.metadata.update.request"
+    request_id: str = NO_ID
+    workspace_id: str
+    patch: dict[str, JsonValue]
+    """Each key replaces the stored one, and null removes it."""
+
+    @staticmethod
+    def reply_model() -> builtins.type[WorkspaceMetadataUpdateResponse]:
+        return WorkspaceMetadataUpdateResponse
+
+
+class WorkspaceMetadataUpdateResponsePayload(Model):
+    request_id: str
+    workspace_id: str
+    accepted: bool
+    metadata: dict[str, JsonValue] | None
+    error: str | None
+
+
+class WorkspaceMetadataUpdateResponse(Model):
+    """The workspace's metadata after the change, or why it was refused. Since 0.17.4."""
+
+    type: Literal["workspace.metadata.update.response"] = "workspace.metadata.update.response"
+    payload: WorkspaceMetadataUpdateResponsePayload
+
+
+class WorkspaceBaseBranchSetRequest(Model):
+    """Sets a workspace's base branch. Since 0.17.4. Needs the feature `workspaceBaseBranch`."""
+
+    type: Literal["workspace.base_branch.set.request"] = "workspace.base_branch.set.request"
+    request_id: str = NO_ID
+    workspace_id: str
+    base_ref: str
+
+    @staticmethod
+    def reply_model() -> builtins.type[WorkspaceBaseBranchSetResponse]:
+        return WorkspaceBaseBranchSetResponse
+
+
+class WorkspaceBaseBranchSetResponsePayload(Model):
+    request_id: str
+    workspace_id: str
+    accepted: bool
+    base_ref: str | None
+    error: str | None
+
+
+class WorkspaceBaseBranchSetResponse(Model):
+    """The base branch now in force, or why it was refused. Since 0.17.4."""
+
+    type: Literal["workspace.base_branch.set.response"] = "workspace.base_branch.set.response"
+    payload: WorkspaceBaseBranchSetResponsePayload
+
+
+class WorkspaceArchiveUndoRequest(Model):
+    """Reverses a workspace's latest archiving, even one still under way, and brings back the agents
+    archived with it. Since 0.17.4. Needs the feature `workspaceArchiveUndo`.
+    """
+
+    type: Literal["workspace.archive.undo.request"] = "workspace.archive.undo.request"
+    request_id: str = NO_ID
+    workspace_id: str
+
+    @staticmethod
+    def reply_model() -> builtins.type[WorkspaceArchiveUndoResponse]:
+        return WorkspaceArchiveUndoResponse
+
+
+class WorkspaceArchiveUndoResponsePayload(Model):
+    request_id: str
+    workspace_id: str
+    accepted: bool
+    error: str | None
+
+
+class WorkspaceArchiveUndoResponse(Model):
+    """Whether the archiving was reversed. Since 0.17.4."""
+
+    type: Literal["workspace.archive.undo.response"] = "workspace.archive.undo.response"
+    payload: WorkspaceArchiveUndoResponsePayload

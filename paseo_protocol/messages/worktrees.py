@@ -212,3 +212,42 @@ class PaseoWorktreeArchiveResponse(Model):
 
     type: Literal["paseo_worktree_archive_response"] = "paseo_worktree_archive_response"
     payload: PaseoWorktreeArchiveResponsePayload
+
+
+class CheckoutWorktreesListRequest(Model):
+    """Asks for the worktrees of the repository that holds a directory. Since 0.17.4. Needs the feature
+    `checkoutWorktreeList`.
+    """
+
+    type: Literal["checkout.worktrees.list.request"] = "checkout.worktrees.list.request"
+    request_id: str = NO_ID
+    cwd: str
+
+    @staticmethod
+    def reply_model() -> builtins.type[CheckoutWorktreesListResponse]:
+        return CheckoutWorktreesListResponse
+
+
+class CheckoutWorktree(Model):
+    """One worktree of a repository."""
+
+    path: str
+    branch_name: str | None
+    head: str | None
+    created_at: str
+    contains_cwd: bool
+    """Whether the directory that was asked about is in this worktree."""
+
+
+class CheckoutWorktreesListResponsePayload(Model):
+    request_id: str
+    cwd: str
+    worktrees: list[CheckoutWorktree]
+    error: CheckoutError | None
+
+
+class CheckoutWorktreesListResponse(Model):
+    """The repository's worktrees. Since 0.17.4."""
+
+    type: Literal["checkout.worktrees.list.response"] = "checkout.worktrees.list.response"
+    payload: CheckoutWorktreesListResponsePayload
