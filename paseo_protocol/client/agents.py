@@ -35,24 +35,25 @@ class Agents(Prompting):
     """
 
     async def list(
-        self, filter: m.AgentFilter | None = None, *, active: bool | None = None
+        self, filter: m.AgentFilter | None = None, *, active: bool | None = None, background: bool = False
     ) -> Sequence[m.AgentSnapshot]:
         """Returns the agents that match the filter, from all pages, with the latest to change first.
 
-        With `active=False`, the agents of archived workspaces are included.
+        With `active=False`, the agents of archived workspaces are included. With `background=True`, so are
+        background agents, which daemons otherwise leave out.
         """
-        directory = Directory(filter, active=active)
+        directory = Directory(filter, active=active, background=background)
         await self._client._listing.read(directory)
         return [*directory.agents.values()]
 
     async def watch(
-        self, filter: m.AgentFilter | None = None
+        self, filter: m.AgentFilter | None = None, *, background: bool = False
     ) -> AsyncIterator[Mapping[str, m.AgentSnapshot]]:
         """Yields the agents by id, first as they are now and then after each change.
 
-        The mapping is reused, so copy it if you keep it.
+        The mapping is reused, so copy it if you keep it. `background` is as for `list`.
         """
-        async with aclosing(self._client._listing.watch(Directory(filter))) as lists:
+        async with aclosing(self._client._listing.watch(Directory(filter, background=background))) as lists:
             async for agents in lists:
                 yield agents
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from paseo_protocol import messages as m
 from paseo_protocol.client.core.directory import Directory
+from paseo_protocol.client.core.errors import Unsupported
 from paseo_protocol.client.core.session import Session
 from paseo_protocol.client.core.subscriptions import Subscriptions
 from paseo_protocol.client.core.suspects import Suspicion
@@ -24,7 +25,11 @@ class Listing:
     async def read(self, directory: Directory) -> None:
         """Fetches the pages that the directory still lacks."""
         while request := directory.next_request():
-            directory.add((await self._fetch(request, directory.page_suspicion)).payload)
+            try:
+                directory.add((await self._fetch(request, directory.page_suspicion)).payload)
+            except Unsupported:  # Only when it is sent is it certain which daemon a request goes to.
+                if not directory.stop_asking_for_background():
+                    raise
 
     async def watch(self, directory: Directory) -> AsyncGenerator[Mapping[str, m.AgentSnapshot], None]:
         """Yields the directory's agents once they are loaded, and again after each change or reconnect."""

@@ -191,17 +191,20 @@ class SyncAgents(SyncPrompting):
     """
 
     def list(
-        self, filter: m.AgentFilter | None = ..., *, active: bool | None = ...
+        self, filter: m.AgentFilter | None = ..., *, active: bool | None = ..., background: bool = ...
     ) -> Sequence[m.AgentSnapshot]:
         """Returns the agents that match the filter, from all pages, with the latest to change first.
 
-        With `active=False`, the agents of archived workspaces are included.
+        With `active=False`, the agents of archived workspaces are included. With `background=True`, so are
+        background agents, which daemons otherwise leave out.
         """
 
-    def watch(self, filter: m.AgentFilter | None = ...) -> Iterator[Mapping[str, m.AgentSnapshot]]:
+    def watch(
+        self, filter: m.AgentFilter | None = ..., *, background: bool = ...
+    ) -> Iterator[Mapping[str, m.AgentSnapshot]]:
         """Yields the agents by id, first as they are now and then after each change.
 
-        The mapping is reused, so copy it if you keep it.
+        The mapping is reused, so copy it if you keep it. `background` is as for `list`.
         """
 
     def create(
@@ -365,7 +368,7 @@ class SyncTerminal(SyncSubscription[TerminalItem]):
     """The stream of one terminal, as returned by `Client.terminal`.
 
     After each connect it yields the acknowledgement, then the screen as a snapshot or restore frame, and then
-    output frames.
+    output frames. Daemons after 0.14 send no snapshot, whatever was asked for.
     """
 
     def write(self, data: bytes) -> None:

@@ -31,7 +31,7 @@ class Terminal(Subscription[TerminalItem]):
     """The stream of one terminal, as returned by `Client.terminal`.
 
     After each connect it yields the acknowledgement, then the screen as a snapshot or restore frame, and then
-    output frames.
+    output frames. Daemons after 0.14 send no snapshot, whatever was asked for.
     """
 
     def write(self, data: bytes) -> None:

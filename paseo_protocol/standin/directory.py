@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT, Model
-from paseo_protocol.standin.downgrades import sees_provider
+from paseo_protocol.standin.downgrades import sees_background_agents, sees_provider
 from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.placement import placement_of
 from paseo_protocol.standin.runner import now
@@ -101,8 +101,26 @@ def page_of(
 
 
 def lists_agent(request: m.FetchAgentsRequest, agent: m.AgentSnapshot, socket: Socket) -> bool:
-    """True if the agent passes the request's filter, and the client may see its provider."""
-    return sees_provider(socket, agent.provider) and _passes_filter(socket.daemon, request, agent)
+    """True if the agent passes the request's filter, and the client may see it."""
+    return (
+        sees_provider(socket, agent.provider)
+        and _passes_filter(socket.daemon, request, agent)
+        and _is_shown(request, agent, socket)
+    )
+
+
+def _asks_for_background(request: m.FetchAgentsRequest | m.FetchWorkspacesRequest) -> bool:
+    return bool(request.include_background or (request.filter and request.filter.include_background))
+
+
+def _is_shown(request: m.FetchAgentsRequest, agent: m.AgentSnapshot, socket: Socket) -> bool:
+    """False for an internal agent, and for a background agent unless the request asks for those."""
+    if "backgroundAgents" not in socket.daemon.behaviour.features:
+        return True
+    if agent.internal or (agent.background and not sees_background_agents(socket)):
+        return False
+    workspace = socket.daemon.workspaces.get(agent.workspace_id or "")
+    return _asks_for_background(request) or not (agent.background or (workspace and workspace.background))
 
 
 def _passes_filter(daemon: StandIn, request: m.FetchAgentsRequest, agent: m.AgentSnapshot) -> bool:
@@ -128,6 +146,7 @@ def lists_workspace(request: m.FetchWorkspacesRequest, workspace: m.WorkspaceDes
         any((wanted.query or "").strip().lower() in word.lower() for word in words)
         and wanted.project_id in (None, workspace.project_id)
         and workspace.id.startswith(wanted.id_prefix or "")
+        and (not workspace.background or _asks_for_background(request))
     )
 
 

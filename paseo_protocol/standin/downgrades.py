@@ -10,6 +10,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from paseo_protocol import messages as m
+from paseo_protocol import wire
 from paseo_protocol.versions import Version
 
 if TYPE_CHECKING:
@@ -28,6 +30,13 @@ _FIRST_EVENTS = (
     "agent_permission_request",
     "agent_permission_resolved",
 )
+_CAPABILITY_OF_FRAME = {
+    wire.TerminalReplayBeginFrame: "terminal_chunked_replay",
+    wire.TerminalReplayDataFrame: "terminal_chunked_replay",
+    wire.TerminalReplayEndFrame: "terminal_chunked_replay",
+    wire.PluginOutputFrame: "plugin_binary_payloads",
+    wire.ChunkFrame: "binary_chunking_v1",
+}
 
 
 def without(capability: str, *types: str) -> Callable[[FunctionT], FunctionT]:
@@ -142,3 +151,44 @@ def subagent_upgrade_row(message: Message, socket: Socket) -> list[Message]:
         row = {"item": item, "timestamp": payload["rows"][-1]["timestamp"], "seq": payload["rows"][-1]["seq"]}
         payload.update(rows=[row], hasOlder=False, hasNewer=False)
     return [message]
+
+
+# COMPAT(backgroundAgents): added in v0.17.4, remove after 2027-05-03 once app floor >= v0.17.4.
+@without("background_agents")
+def sees_background_agents(socket: Socket) -> bool:
+    """True if a list that asks for background agents has them all, and not only those of such workspaces."""
+    return "background_agents" in socket.capabilities
+
+
+# COMPAT(agentSteerQueues): added in v0.17.4, remove after 2027-05-22 once app floor >= v0.17.4.
+@without("agent_active_turn_behaviors")
+def behaviour_meant(socket: Socket, request: m.SendAgentMessageRequest) -> str | None:
+    """Returns what a prompt does to a running turn. Older clients say `steer` for every agent's prompt."""
+    is_older = "agent_active_turn_behaviors" not in socket.capabilities
+    if is_older and request.source_agent_id and request.active_turn_behavior == "steer":
+        return "queue"
+    return request.active_turn_behavior
+
+
+# COMPAT(singleRestore): added in v0.17.4, remove after 2027-04-30 once app floor >= v0.17.4.
+@without("terminal_chunked_replay")
+def screen_frames(socket: Socket, slot: int, ansi: bytes, rows: int, cols: int) -> list[wire.BinaryFrame]:
+    """Returns the frames that redraw a terminal: a replay in parts, or else one restore frame."""
+    if "terminal_chunked_replay" not in socket.capabilities:
+        return [wire.TerminalRestoreFrame(slot, ansi)]
+    history = max(0, ansi.count(b"\n") + 1 - rows)
+    replay = m.TerminalReplay(rows=rows, cols=cols, retained_history_lines=history)
+    return [
+        wire.TerminalReplayBeginFrame(slot, replay),
+        wire.TerminalReplayDataFrame(slot, ansi),
+        wire.TerminalReplayEndFrame(slot),
+    ]
+
+
+# COMPAT(newerBinaryFrames): added in v0.17.4, remove after 2027-05-02 once app floor >= v0.17.4.
+@without("binary_chunking_v1")
+@without("plugin_binary_payloads")
+def reads_binary_frame(socket: Socket, frame: wire.BinaryFrame) -> bool:
+    """True if the client may be sent this kind of binary frame."""
+    needed = _CAPABILITY_OF_FRAME.get(type(frame))
+    return needed is None or needed in socket.capabilities

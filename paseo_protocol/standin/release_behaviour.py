@@ -50,6 +50,8 @@ class ReleaseBehaviour:
         self.identifies_turns = "agentTurnIdentity" in self.view.features
         self.stores_timelines = self.since("0.5.0-beta.1") and not self.since("0.5.0-beta.5")
         """Only these betas keep rows on disk. Other releases ask the provider for them after a restart."""
+        self.sends_terminal_snapshots = not self.since("0.15.0")
+        """Later releases redraw a terminal only with escape sequences."""
 
     def since(self, release: str) -> bool:
         """True if this is `release` or a later one. Use it for behaviour that no feature flag marks."""
@@ -67,5 +69,19 @@ class ReleaseBehaviour:
 
     def as_sent(self, frame: Json, capabilities: frozenset[str]) -> Json:
         """Returns a daemon's frame as this release sends it to a client with these capabilities, or None."""
-        known = self.known_part("daemon", frame)
+        known = self.known_part("daemon", _with_logs(frame))
         return known and downgrading.downgrade(self.view, known, capabilities)
+
+
+# COMPAT(subAgentLog): added in v0.17.4, remove after 2027-04-30 once app floor >= v0.17.4.
+def _with_logs(value: Json) -> Json:
+    """Gives each subagent's tool call the empty `log` that daemons send, because older apps require one."""
+    if isinstance(value, list):
+        return [_with_logs(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    filled = {key: _with_logs(member) for key, member in value.items()}
+    match filled:
+        case {"detail": {"type": "sub_agent"} as detail}:
+            detail.setdefault("log", "")
+    return filled

@@ -15,7 +15,7 @@ from paseo_protocol.messages import ClientHeartbeat, EnvelopePong, FileUploadReq
 from paseo_protocol.messages.tables import DAEMON_MESSAGES
 from paseo_protocol.schema.values import Json
 from paseo_protocol.standin import inventions
-from paseo_protocol.standin.downgrades import restructure
+from paseo_protocol.standin.downgrades import reads_binary_frame, restructure
 from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.faults import take_fault
 from paseo_protocol.standin.runner import on_daemon_loop
@@ -86,8 +86,10 @@ class Socket:
         self._write(data)
 
     def send_binary(self, frame: BinaryFrame) -> None:
-        """Encodes a binary frame, such as terminal output, and sends it."""
-        self.send_raw(encode_binary_frame(frame))
+        """Encodes a binary frame, such as terminal output, and sends it if the client reads its kind."""
+        data = encode_binary_frame(frame)
+        if reads_binary_frame(self, frame):
+            self.send_raw(data)
 
     @on_daemon_loop
     def disconnect(self) -> None:

@@ -78,7 +78,12 @@ def _derived(daemon: StandIn, path: str, title: str | None) -> dict[str, Any]:
 
 
 def add_workspace(
-    daemon: StandIn, path: str, title: str | None = None, id: str | None = None
+    daemon: StandIn,
+    path: str,
+    title: str | None = None,
+    id: str | None = None,
+    *,
+    background: bool | None = None,
 ) -> m.WorkspaceDescriptor:
     """Adds a workspace for a directory, and notifies subscribers."""
     id = id or f"wks_{uuid4().hex[:16]}"
@@ -88,6 +93,7 @@ def add_workspace(
         status_entered_at=now(),
         activity_at=None,
         scripts=[],
+        background=background,
         **_derived(daemon, path, title),
     )
     workspace_changed(daemon, id)
@@ -100,8 +106,9 @@ def directory_of(workspace: m.WorkspaceDescriptor) -> str:
 
 
 def workspace_at(daemon: StandIn, path: str) -> m.WorkspaceDescriptor:
-    """Returns the workspace of a directory, adding one if there is none."""
-    found = (workspace for workspace in daemon.workspaces.values() if workspace.workspace_directory == path)
+    """Returns the workspace of a directory, adding one if there is none. Background ones do not count."""
+    shown = (workspace for workspace in daemon.workspaces.values() if not workspace.background)
+    found = (workspace for workspace in shown if workspace.workspace_directory == path)
     return next(found, None) or add_workspace(daemon, path)
 
 

@@ -100,8 +100,9 @@ class Redactor:
             return self._string(value, shapes, key, secret=secret)
         if "grid" in value:
             value = self._screen(value)
-        if value.get("contentEncoding") == "base64" and isinstance(value.get("content"), str):
-            value = value | {"content": self._base64(value["content"])}
+        match value:
+            case {"contentEncoding": "base64", "content": str(content)}:
+                value = value | {"content": self._base64(content)}
         objects = [shape for shape in shapes if isinstance(shape, Object)]
         # What is typed into a terminal may be a password, and nothing marks it as one.
         is_typed = value.get("type") == "input"

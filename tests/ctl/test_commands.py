@@ -77,6 +77,14 @@ def test_ls_reads_every_page(ctl, paseo_daemon):
     assert sorted(ctl("-q", "ls").stdout.split()) == sorted(ids)
 
 
+@pytest.mark.paseo_daemon("0.17.4")
+def test_a_background_agent_is_listed_on_request_and_always_found_by_id(ctl, paseo_daemon):
+    short = paseo_daemon.add_agent(background=True).id[:7]
+    listed = [ctl("-q", "ls", *flags).stdout.split() for flags in ([], ["--background"], ["-a"])]
+    assert listed == [[], [short], [short]]
+    assert ctl.json("wait", short)["status"] == "idle"
+
+
 def test_a_failed_turn_is_a_result(ctl):
     assert ctl.json("run", "--provider", "claude", "fail")["status"] == "error"
     assert ctl.json("wait", "nobody")["status"] == "error"

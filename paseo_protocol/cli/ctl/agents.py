@@ -41,14 +41,19 @@ def thinking_of(agent: m.AgentSnapshot) -> str:
 
 
 async def ls(
-    paseo: Client, archived: bool, everywhere: bool, labels: dict[str, str], thinking: str | None
+    paseo: Client,
+    archived: bool,
+    everywhere: bool,
+    background: bool,
+    labels: dict[str, str],
+    thinking: str | None,
 ) -> Result:
     """Lists the agents that match: running ones, then idle ones, then the rest, each newest first."""
     wanted = m.AgentFilter(
         include_archived=archived or None, labels=labels or None, thinking_option_id=thinking or ABSENT
     )
     agents = sorted(
-        await paseo.agents.list(wanted, active=not everywhere),
+        await paseo.agents.list(wanted, active=not everywhere, background=background or archived),
         key=_rank,
     )
     return list_result([_row(agent) for agent in agents], _COLUMNS, "shortId")

@@ -42,8 +42,9 @@ class WorktreeMode(StrEnum):
 
 def ls(
     context: Context,
-    archived: Annotated[bool, Option("--all", "-a", help="Archived agents too.")] = False,
+    archived: Annotated[bool, Option("--all", "-a", help="Archived and background agents too.")] = False,
     everywhere: Annotated[bool, Option("--global", "-g", help="Agents in archived workspaces too.")] = False,
+    background: Annotated[bool, Option("--background", help="Background agents too.")] = False,
     label: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="Only with this label. Repeatable.")
     ] = None,
@@ -56,7 +57,7 @@ def ls(
     running.run_and_show(
         context.obj,
         "LIST_AGENTS_FAILED",
-        lambda paseo: agents.ls(paseo, archived, everywhere, labels, thinking),
+        lambda paseo: agents.ls(paseo, archived, everywhere, background, labels, thinking),
     )
 
 

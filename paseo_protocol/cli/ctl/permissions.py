@@ -34,7 +34,7 @@ async def ls(paseo: Client) -> Result:
             **_shared_cells(request, agent),
             "description": request.description or "-",
         }
-        for agent in await paseo.agents.list(active=False)
+        for agent in await paseo.agents.list(active=False, background=True)
         for request in agent.pending_permissions
     ]
     return list_result(rows, _PENDING, "id")

@@ -7,7 +7,9 @@ fails until each capability in the schemas stands in exactly one of them.
 from typing import Final
 
 DEFAULT_CAPABILITIES: Final = (
+    "agent_active_turn_behaviors",  # It sends `steer` only when its caller asks for that.
     "all_providers",
+    "background_agents",
     "compact_provider_snapshots",
     "custom_mode_icons",
     "explicit_event_subscriptions",
@@ -28,3 +30,11 @@ DEFAULT_CAPABILITIES: Final = (
 
 HOST_RESOURCES: Final = ("browser_host",)
 """Capabilities that only the program around the client can provide, so that it must declare them itself."""
+
+NOT_IMPLEMENTED: Final = (
+    "binary_chunking_v1",  # It does not join the parts of a frame.
+    "plugin_binary_payloads",  # It would not take a binary frame for the reply to a plugin's call.
+    "terminal_chunked_replay",  # `Terminal` promises the screen as one frame.
+    "workspace_setup_observation",  # The daemon would stop the event `workspace_setup_progress`.
+)
+"""Capabilities that this client does not declare, so that daemons keep to the older behaviour."""

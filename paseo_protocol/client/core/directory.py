@@ -16,15 +16,18 @@ _FILTERED_BY = ("labels", "requires_attention", "thinking_option_id", "effective
 
 
 class Directory:
-    """Holds the agents that match a filter, by id. `active` is as for `page_request`."""
+    """Holds the agents that match a filter, by id. The options are as for `page_request`."""
 
-    def __init__(self, filter: m.AgentFilter | None, *, active: bool | None = None) -> None:
+    def __init__(
+        self, filter: m.AgentFilter | None, *, active: bool | None = None, background: bool = False
+    ) -> None:
         self.agents: dict[str, m.AgentSnapshot] = {}
         self.is_loaded = False
         self.opening_suspicion = Suspicion(PAGE_SIZE)
         self.page_suspicion = Suspicion(PAGE_SIZE)
         self._filter = filter
         self._active = active
+        self._wants_background = self._asks_for_background = background
         self._cursor = m.SyncCursor()
         self._shares_query = False
         self._page_cursors: list[str | None] = [None]
@@ -40,14 +43,25 @@ class Directory:
         # COMPAT(ownedSubscriptions): added in v0.9.0, remove after 2027-03-22 once daemon floor >= v0.9.0.
         # Older daemons keep one query for a socket, so a filter in it would hide agents from other watchers.
         self._shares_query = not daemon.owns_subscriptions
+        # COMPAT(backgroundLists): added in v0.17.4, remove after 2027-05-03 once daemon floor >= v0.17.4.
+        # Older daemons have no background agents, so their plain list is whole.
+        background = self._wants_background and daemon.supports("backgroundWorkspaces")
+        self._asks_for_background = background
         if self._filter and self._shares_query:
             self.opening_suspicion.page_size = 1
-            return page_request(None, None)
+            return page_request(None, None, background=background)
         fits_in_one_reply = self.opening_suspicion.page_size == PAGE_SIZE
         # COMPAT(directorySync): added in v0.5.0, remove after 2027-02-23 once daemon floor >= v0.5.0.
         if self._filter is None and fits_in_one_reply and daemon.supports("directorySync"):
-            return m.FetchAgentsRequest(scope="active", sync=self._cursor)
-        return page_request(self._filter, None)
+            return m.FetchAgentsRequest(
+                scope="active", sync=self._cursor, include_background=background or None
+            )
+        return page_request(self._filter, None, background=background)
+
+    def stop_asking_for_background(self) -> bool:
+        """Adapts to a daemon that has no background agents. Returns whether that changes the next request."""
+        asked, self._asks_for_background = self._asks_for_background, False
+        return asked
 
     def start(self, reply: m.FetchAgentsResponsePayload) -> None:
         """Applies the reply that opened the subscription. It replaces the list, or names what changed."""
@@ -66,7 +80,8 @@ class Directory:
         """Builds the request for the next page, or returns None if the list is whole."""
         if not self._has_more:
             return None
-        return page_request(self._filter, self._page_cursors[-1], active=self._active)
+        cursor = self._page_cursors[-1]
+        return page_request(self._filter, cursor, active=self._active, background=self._asks_for_background)
 
     def add(self, page: m.FetchAgentsResponsePayload) -> None:
         """Adds the agents of one page. After the last page, the agent that changed last comes first."""
@@ -100,7 +115,9 @@ class Directory:
             return True
         if not isinstance(change, m.AgentUpsert):
             return False
-        if self._shares_query and not _matches(self._filter or m.AgentFilter(), change):
+        if self._shares_query and not _matches(
+            self._filter or m.AgentFilter(), change, self._wants_background
+        ):
             return self.agents.pop(change.agent.id, None) is not None
         self._store(change.agent)
         return True
@@ -112,23 +129,25 @@ class Directory:
 
 
 def page_request(
-    filter: m.AgentFilter | None, cursor: str | None, *, active: bool | None = None
+    filter: m.AgentFilter | None, cursor: str | None, *, active: bool | None = None, background: bool = False
 ) -> m.FetchAgentsRequest:
     """Builds the request for one page of agents.
 
     By default, the agents of archived workspaces are left out unless the filter includes archived agents.
+    Background agents are left out unless `background` is set.
     """
     active = not (filter and filter.include_archived) if active is None else active
     return m.FetchAgentsRequest(
         scope="active" if active else None,
         filter=filter,
+        include_background=background or None,
         # In the daemon's own order, an agent that changes between two pages jumps to one already read.
         sort=[m.AgentSort(key="created_at", direction="asc")],
         page=m.PageRequest(limit=PAGE_SIZE, cursor=cursor),
     )
 
 
-def _matches(wanted: m.AgentFilter, change: m.AgentUpsert) -> bool:
+def _matches(wanted: m.AgentFilter, change: m.AgentUpsert, with_background: bool) -> bool:
     agent = change.agent
     is_project_readable = not change.project or hasattr(change.project, "project_key")
     if not (is_project_readable and all(hasattr(agent, name) for name in _FILTERED_BY)):
@@ -137,6 +156,7 @@ def _matches(wanted: m.AgentFilter, change: m.AgentUpsert) -> bool:
     thinking = agent.effective_thinking_option_id or agent.thinking_option_id or ""
     return (
         (not agent.archived_at or bool(wanted.include_archived))
+        and (not getattr(agent, "background", None) or with_background or bool(wanted.include_background))
         and (wanted.labels or {}).items() <= (agent.labels or {}).items()
         and (not wanted.statuses or agent.status in wanted.statuses)
         and wanted.requires_attention in (None, bool(agent.requires_attention))

@@ -69,6 +69,8 @@ class Daemon:
         for keys, feature in info.field_gates:
             if not self.supports(feature) and _has(message.model_dump(), keys):
                 self.require(feature, f"{'.'.join(keys)} in {name}")
+        if needed := _needed_by_a_value(message):
+            self.require(*needed)
         # COMPAT(steering): added in v0.5.0, remove after 2027-02-23 once daemon floor >= v0.5.0.
         # No feature announces it, and an older daemon would ignore the field and cancel the turn.
         steers = isinstance(message, SendAgentMessageRequest) and message.active_turn_behavior == "steer"
@@ -92,6 +94,22 @@ class Daemon:
 def type_of(message: Model) -> str:
     """Returns a message's `type` as text."""
     return str(getattr(message, "type", None))
+
+
+def _needed_by_a_value(message: AppMessage) -> tuple[str, str] | None:
+    """Returns the feature that one value in a message needs, and words for that value.
+
+    The tables give only the gates of whole messages and fields.
+    """
+    fields = vars(message)
+    match type_of(message):
+        case "subscribe_terminals_request" | "unsubscribe_terminals_request" if fields["cwd"] is None:
+            return "terminalCollection", "a list of terminals without `cwd`"
+        case "send_agent_message_request" if fields["active_turn_behavior"] == "queue":
+            return "agentActiveTurnBehaviors", "queueing a prompt"
+        case "session.events.set_subscription.request" if "agent.background_work.update" in fields["events"]:
+            return "agentBackgroundWork", "the event agent.background_work.update"
+    return None
 
 
 def _has(value: JsonValue, keys: tuple[str, ...]) -> bool:

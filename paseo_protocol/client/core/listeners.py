@@ -23,6 +23,9 @@ _SUBSCRIBING_REQUESTS = (
     "subscribe_terminal_request",
     "creation.subscribe.request",
     "browser.host.register.request",
+    "hosts.list.request",
+    "plugin.rpc.subscribe.request",
+    "provider.installation.update.subscribe.request",
 )
 UPDATES: Mapping[str, tuple[str, ...]] = {name: PUSHES.get(name, ()) for name in _SUBSCRIBING_REQUESTS}
 """Each request that opens a subscription, with the pushes that follow it.
@@ -63,6 +66,8 @@ def with_subscription_id(request: Any, request_id: str, subscription_id: str | N
         update["subscription_id"] = subscription_id
     elif isinstance(request, m.CreationSubscribeRequest):
         update["subscribe"] = None
+    elif isinstance(request, m.HostsListRequest):
+        update["observe"] = True
     return request.model_copy(update=update)
 
 

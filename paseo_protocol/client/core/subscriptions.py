@@ -86,7 +86,7 @@ class Subscriptions:
         for listener, update in routes:
             if listener.is_open or listener in self._listeners:
                 listener.deliver(update)
-                if type(update) is m.TerminalStreamExit:
+                if type(update) is m.TerminalStreamExit or type(update) is m.PluginRpcClosed:
                     self.release(listener)
 
     def tick(self) -> None:

@@ -89,7 +89,13 @@ def create_workspace(request: m.WorkspaceCreateRequest, socket: Socket) -> Model
     def make() -> str:
         prompt = request.first_agent_context.prompt if request.first_agent_context else None
         title = trim(request.title or "") or title_from(prompt)
-        id = add_workspace(daemon, _directory_for(daemon, request.source), title, request.workspace_id).id
+        id = add_workspace(
+            daemon,
+            _directory_for(daemon, request.source),
+            title,
+            request.workspace_id,
+            background=request.background,
+        ).id
         if request.agent:
             start_agent(daemon, request.agent, id)
         return id

@@ -10,6 +10,7 @@ from paseo_protocol import messages as m
 from paseo_protocol.base import Model
 from paseo_protocol.standin.disk import upwards
 from paseo_protocol.standin.dispatch import Handler, send_reply
+from paseo_protocol.standin.downgrades import screen_frames
 from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.placement import folder_name
 from paseo_protocol.standin.sockets import Socket
@@ -19,7 +20,6 @@ from paseo_protocol.standin.workspaces import directory_of
 from paseo_protocol.wire import (
     TerminalInputFrame,
     TerminalResizeFrame,
-    TerminalRestoreFrame,
     TerminalSnapshotFrame,
 )
 
@@ -75,7 +75,7 @@ def list_terminals(request: m.ListTerminalsRequest, socket: Socket) -> Model:
 
 
 def _list_key(request: m.SubscribeTerminalsRequest | m.UnsubscribeTerminalsRequest) -> str:
-    return f"{request.workspace_id}:{request.cwd}" if request.workspace_id else request.cwd
+    return f"{request.workspace_id}:{request.cwd}" if request.workspace_id else str(request.cwd)
 
 
 def subscribe_to_list(request: m.SubscribeTerminalsRequest, socket: Socket) -> None:
@@ -111,14 +111,16 @@ def subscribe(request: m.SubscribeTerminalRequest, socket: Socket) -> Model | No
     terminal.viewers[held], socket.next_terminal_slot = slot, slot + 1
     subscribed = m.TerminalSubscribed(slot=slot, error=None, subscription_id=held.id, **ids)
     send_reply(request, socket, m.SubscribeTerminalResponse(payload=subscribed))
-    if request.restore is None:
+    # COMPAT(terminalSnapshot): added in v0.17.4, remove after 2027-04-30 once daemon floor >= v0.17.4.
+    if request.restore is None and socket.daemon.behaviour.sends_terminal_snapshots:
         snapshot = terminal.snapshot(says_what_wraps="terminal_reflowable_snapshot" in socket.capabilities)
         socket.send_binary(TerminalSnapshotFrame(slot, snapshot))
         return None
-    if request.restore.size:
+    if request.restore and request.restore.size:
         terminal.resize(request.restore.size.rows, request.restore.size.cols)
-    if request.restore.mode != "live":
-        socket.send_binary(TerminalRestoreFrame(slot, terminal.redraw()))
+    if not (request.restore and request.restore.mode == "live"):
+        for frame in screen_frames(socket, slot, terminal.redraw(), terminal.shell.rows, terminal.shell.cols):
+            socket.send_binary(frame)
     return None
 
 

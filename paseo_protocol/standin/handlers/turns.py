@@ -9,6 +9,7 @@ from paseo_protocol import messages as m
 from paseo_protocol.base import Model
 from paseo_protocol.standin.agents import Agent
 from paseo_protocol.standin.dispatch import Handler, log_error, send_reply
+from paseo_protocol.standin.downgrades import behaviour_meant
 from paseo_protocol.standin.errors import DaemonError, RequestError
 from paseo_protocol.standin.handlers.agents import find_agent
 from paseo_protocol.standin.providers import ignores_unknown_permissions
@@ -18,22 +19,54 @@ _LONGEST_TIMER_MS = 2**31 - 1
 
 
 def send(request: m.SendAgentMessageRequest, socket: Socket) -> Model:
-    agent_id, error = request.agent_id, None
+    agent_id, error, is_queued = request.agent_id, None, False
     try:
         agent = find_agent(socket, agent_id)
         agent_id = agent.id
         if agent.snapshot.archived_at:
             agent.load()
             agent.update(archived_at=None, status="idle")
-        agent.prompt(request.text, request.message_id, steer=request.active_turn_behavior == "steer")
-        assert agent.turn is not None
-        agent.turn.attach(request.images, request.attachments)
+        behaviour = behaviour_meant(socket, request)
+        if behaviour == "queue" and not request.source_agent_id:
+            raise RequestError("Only an agent's prompt can be queued")
+        if is_queued := behaviour == "queue" and agent.turn is not None:
+            _prompt_when_free(agent, request)
+        else:
+            _prompt(agent, request, steer=behaviour == "steer")
     except RequestError as failure:
         error = str(failure)
     payload = m.SendAgentMessageResponsePayload(
-        request_id=request.request_id, agent_id=agent_id, accepted=not error, error=error
+        request_id=request.request_id,
+        agent_id=agent_id,
+        accepted=not error,
+        error=error,
+        delivery_status="queued" if is_queued else None,
     )
     return m.SendAgentMessageResponse(payload=payload)
+
+
+def _prompt(agent: Agent, request: m.SendAgentMessageRequest, *, steer: bool) -> None:
+    agent.prompt(request.text, request.message_id, steer=steer)
+    assert agent.turn is not None
+    agent.turn.attach(request.images, request.attachments)
+
+
+def _prompt_when_free(agent: Agent, request: m.SendAgentMessageRequest) -> None:
+    """Starts the prompt's turn once the agent has none. It is dropped if the agent is closed first."""
+
+    async def start() -> None:
+        if agent.turn:
+            _prompt_when_free(agent, request)
+        elif agent.is_loaded:
+            _prompt(agent, request, steer=False)
+
+    def observe(closed: m.AgentSnapshot | None) -> None:
+        if closed or agent.turn is None:
+            agent.observers.remove(observe)
+            if not closed:
+                agent.runner.spawn(start())  # Others must first see the end of this turn.
+
+    agent.observers.append(observe)
 
 
 def wait(request: m.WaitForFinishRequest, socket: Socket) -> Model | None:
