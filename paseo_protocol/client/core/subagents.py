@@ -40,6 +40,7 @@ class SubagentTimelines(Timelines):
         """Translates a subagent's page into an agent's page."""
         page: m.AgentProviderSubagentsTimelineGetResponsePayload = reply.payload
         rows = [row if isinstance(row, Unfit) else _entry(row, page.provider or "") for row in page.rows]
+        # COMPAT(projectedSubagents): added in v0.9.0, remove after 2027-03-22 once daemon floor >= v0.9.0.
         entries = placed(rows, page.start_cursor or None, page.end_cursor or None)
         # COMPAT(projectedSubagents): added in v0.9.0, remove after 2027-03-22 once daemon floor >= v0.9.0.
         if page.projection is None:
