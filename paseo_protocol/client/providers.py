@@ -63,7 +63,7 @@ async def loaded(
         async with asyncio.timeout(timeout) as limit, aclosing(catalogs):
             async for catalog in catalogs:
                 entries = [_usable(name, catalog) for name in names] if names else catalog
-                loading = [entry.provider for entry in entries if entry.status == "loading"]
+                loading = [entry.provider for entry in entries if getattr(entry, "status", None) == "loading"]
                 if not loading:
                     return entries
     except TimeoutError:
@@ -75,7 +75,7 @@ async def loaded(
 
 def entry_of(name: str, catalog: list[m.ProviderSnapshotEntry]) -> m.ProviderSnapshotEntry:
     """Returns a provider's entry. If there is none, the error lists the providers that there are."""
-    entry = next((each for each in catalog if each.provider == name), None)
+    entry = next((each for each in catalog if getattr(each, "provider", None) == name), None)
     if entry is None:
         reason = f"there is no provider {name}; the daemon has {', '.join(each.provider for each in catalog)}"
         raise RequestFailed("get_providers_snapshot_request", reason, "not_found")

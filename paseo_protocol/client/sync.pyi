@@ -1,4 +1,5 @@
 # Generated from the source of `Client` by `tools/run python tools/generate_sync_types.py`. Do not edit.
+# ruff: noqa: E501
 # mypy: disable-error-code="overload-overlap"
 
 import builtins
@@ -584,7 +585,7 @@ class SyncDiffs(SyncResource):
 
     def watch(
         self, cwd: StrPath, *, base: str | bool = ..., ignore_whitespace: bool = ...
-    ) -> Generator[Sequence[m.DiffFile]]:
+    ) -> Generator[Sequence[m.DiffFile], None, None]:
         """Yields what `get` returns, first as it is now and then whenever it differs."""
 
 class SyncFiles(SyncResource):
@@ -777,7 +778,7 @@ class SyncClient:
 
     def watch_providers(
         self, cwd: str | None = ...
-    ) -> Generator[builtins.list[m.ProviderSnapshotEntry]]:
+    ) -> Generator[builtins.list[m.ProviderSnapshotEntry], None, None]:
         """Yields the providers, first as they are now and then whenever they differ."""
 
     def wait_for_providers(

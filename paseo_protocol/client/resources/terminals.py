@@ -25,7 +25,7 @@ class Terminals(Resource):
     async def get(self, terminal_id: str) -> m.TerminalListEntry:
         """Returns the terminal with this id. One whose program has ended is not found."""
         for terminal in await self.list():
-            if terminal.id == terminal_id:
+            if getattr(terminal, "id", None) == terminal_id:
                 return terminal
         raise not_found("list_terminals_request", f"terminal {terminal_id}")
 

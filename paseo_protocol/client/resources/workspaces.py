@@ -28,7 +28,7 @@ class Workspaces(Resource):
     async def get(self, workspace_id: str) -> m.WorkspaceDescriptor:
         """Returns the workspace with this id. One that is archived is not found."""
         for workspace in await self.list(workspace_id):
-            if workspace.id == workspace_id:
+            if _key(workspace) == workspace_id:
                 return workspace
         raise not_found("fetch_workspaces_request", f"workspace {workspace_id}")
 
@@ -91,7 +91,7 @@ class Workspaces(Resource):
         self, page: m.FetchWorkspacesResponsePayload, wanted: m.WorkspaceFilter | None
     ) -> dict[str, m.WorkspaceDescriptor]:
         """Returns the workspaces of this page and of all later ones."""
-        found = {workspace.id: workspace for workspace in page.entries}
+        found = {_key(workspace): workspace for workspace in page.entries}
         cursors: set[str | None] = {None}
         while page.page_info.has_more:
             if (cursor := page.page_info.next_cursor) in cursors:
@@ -99,24 +99,25 @@ class Workspaces(Resource):
                 raise ProtocolError("does not advance", place, "fetch_workspaces_response")
             cursors.add(cursor)
             page = (await self._client.request(_page_request(wanted, cursor), resend=True)).payload
-            found |= {workspace.id: workspace for workspace in page.entries}
+            found |= {_key(workspace): workspace for workspace in page.entries}
         return found
 
     async def _apply(
         self, change: m.WorkspaceChange, known: dict[str, m.WorkspaceDescriptor], is_superseded: bool
     ) -> bool:
         """Applies a change that the daemon pushed, and returns whether there is news."""
-        if isinstance(change, m.WorkspaceUpsert):
-            known[change.workspace.id] = change.workspace
+        # The fields are tested, not the class, because the change may be an `Unfit`.
+        if (changed := getattr(change, "workspace", None)) is not None:
+            known[_key(changed)] = changed
             return True
-        if not isinstance(change, m.WorkspaceRemoval):
+        if getattr(change, "kind", None) != "remove" or (id := getattr(change, "id", None)) is None:
             return False
         if is_superseded:  # The workspace may only have left the narrower query that replaced ours.
-            for workspace in await self.list(change.id):
-                if workspace.id == change.id:
-                    known[workspace.id] = workspace
+            for workspace in await self.list(id):
+                if _key(workspace) == id:
+                    known[id] = workspace
                     return True
-        return known.pop(change.id, None) is not None
+        return known.pop(id, None) is not None
 
     async def _adapted(self, source: m.WorkspaceSource) -> m.WorkspaceSource:
         """Rewrites a source in fields that this daemon knows, or raises `Unsupported` if it has none."""
@@ -144,6 +145,11 @@ def _page_request(wanted: m.WorkspaceFilter | None, cursor: str | None) -> m.Fet
     )
 
 
+def _key(workspace: m.WorkspaceDescriptor) -> str:
+    """Returns a workspace's id. An `Unfit` that has none is kept too, under a made-up key."""
+    return getattr(workspace, "id", None) or f"unfit-{id(workspace)}"
+
+
 def _by_activity(workspaces: Iterable[m.WorkspaceDescriptor]) -> list[m.WorkspaceDescriptor]:
-    by_id = sorted(workspaces, key=lambda workspace: workspace.id)
-    return sorted(by_id, key=lambda workspace: workspace.activity_at or "", reverse=True)
+    by_id = sorted(workspaces, key=_key)
+    return sorted(by_id, key=lambda workspace: getattr(workspace, "activity_at", None) or "", reverse=True)

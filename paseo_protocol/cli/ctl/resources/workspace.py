@@ -110,10 +110,12 @@ def archive(context: Context, workspace_id: Workspace) -> None:
 
 
 def _row(workspace: m.WorkspaceDescriptor) -> dict[str, str | None]:
+    """Describes a workspace. What cannot be read of a newer daemon's is None, so that the rest is listed."""
+    kind = getattr(workspace, "workspace_kind", None)
     return {
-        "workspaceId": workspace.id,
-        "project": workspace.project_display_name,
-        "name": workspace.name,
-        "isolation": "worktree" if workspace.workspace_kind == "worktree" else "local",
-        "cwd": workspace.workspace_directory,
+        "workspaceId": getattr(workspace, "id", "-"),
+        "project": getattr(workspace, "project_display_name", None),
+        "name": getattr(workspace, "name", None),
+        "isolation": kind and ("worktree" if kind == "worktree" else "local"),
+        "cwd": getattr(workspace, "workspace_directory", None),
     }
