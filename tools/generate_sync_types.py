@@ -191,7 +191,7 @@ class Types(ast.NodeTransformer):
             case "Awaitable":
                 return self.visit(node.slice)
             case "AsyncGenerator" if isinstance(node.slice, ast.Tuple):
-                node.slice.elts.append(ast.Constant(None))
+                node.slice = node.slice.elts[0]
         return self.generic_visit(node)
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
@@ -224,7 +224,7 @@ def docstring(node: Function | ast.ClassDef) -> list[ast.stmt]:
 def generate() -> str:
     """Returns the stub, formatted."""
     text = Stub().text()
-    for command in (["check", "--select=I", "--fix-only"], ["format"]):
+    for command in (["format"], ["check", "--fix-only"], ["format"]):
         ruff = [sys.executable, "-m", "ruff", *command, "--quiet", f"--stdin-filename={STUB}", "-"]
         text = subprocess.run(ruff, input=text, capture_output=True, encoding="utf-8", check=True).stdout
     return text

@@ -1,5 +1,4 @@
 # Generated from the source of `Client` by `tools/run python tools/generate_sync_types.py`. Do not edit.
-# ruff: noqa: E501
 # mypy: disable-error-code="overload-overlap"
 
 import builtins
@@ -585,7 +584,7 @@ class SyncDiffs(SyncResource):
 
     def watch(
         self, cwd: StrPath, *, base: str | bool = ..., ignore_whitespace: bool = ...
-    ) -> Generator[Sequence[m.DiffFile], None, None]:
+    ) -> Generator[Sequence[m.DiffFile]]:
         """Yields what `get` returns, first as it is now and then whenever it differs."""
 
 class SyncFiles(SyncResource):
@@ -776,9 +775,7 @@ class SyncClient:
     def providers(self, cwd: str | None = ...) -> builtins.list[m.ProviderSnapshotEntry]:
         """Returns the providers with their models, for a directory or for the daemon as a whole."""
 
-    def watch_providers(
-        self, cwd: str | None = ...
-    ) -> Generator[builtins.list[m.ProviderSnapshotEntry], None, None]:
+    def watch_providers(self, cwd: str | None = ...) -> Generator[builtins.list[m.ProviderSnapshotEntry]]:
         """Yields the providers, first as they are now and then whenever they differ."""
 
     def wait_for_providers(
