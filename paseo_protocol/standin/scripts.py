@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import re
 from typing import Any
 from uuid import uuid4
 
 from paseo_protocol import messages as m
+from paseo_protocol.standin.examples import example_of, schema_in
 from paseo_protocol.standin.turn import Turn
 
 _SLEEP = re.compile(r"\bsleep (\d+(?:\.\d+)?)")
@@ -17,7 +19,7 @@ _PLAN = re.compile(r"emit\s+(a\s+)?synthetic\s+plan\s+approval")
 
 
 async def default_script(turn: Turn) -> None:
-    """Streams `You said: PROMPT` in chunks.
+    """Streams `You said: PROMPT` in chunks or, if the prompt comes with a JSON Schema, a value that fits it.
 
     Before that, a prompt that contains `permission` asks for one and runs a tool call, `write NAME.EXT`
     writes the prompt to that file, `sleep N` waits N seconds, and `fail` fails the turn. `emit synthetic
@@ -27,19 +29,24 @@ async def default_script(turn: Turn) -> None:
     if not turn.prompt_is_stored:
         echo = m.UserMessageItem(text=turn.prompt, message_id=str(uuid4()), client_message_id=turn.message_id)
         turn.emit(echo)
-    words = turn.prompt.lower()
+    schema = schema_in(turn.prompt)
+    request = turn.prompt.rpartition("\n")[0] if schema else turn.prompt  # A schema's words are no orders.
+    words = request.lower()
     if _QUESTIONS.search(words):
         await _ask_questions(turn)
     if _PLAN.search(words):
         await turn.propose_plan("1. Read the prompt.\n2. Say it back.")
     if "permission" in words:
         await _use_a_tool(turn)
-    for path in _WRITE.findall(turn.prompt):
+    for path in _WRITE.findall(request):
         turn.write_file(path, f"{turn.prompt}\n")
     if sleep := _SLEEP.search(words):
         await asyncio.sleep(float(sleep[1]))
     if "fail" in words:
         raise RuntimeError("The prompt asked for a failure")
+    if schema := schema or turn.output_schema:
+        turn.say(json.dumps(example_of(schema)))
+        return
     prompts = [turn.prompt]
     while prompts:
         for chunk in ("You ", "said: ", prompts.pop(), "\n"):

@@ -1,6 +1,12 @@
 """What an agent is created with and changed to, the steps of scripts, imports, providers and settings."""
 
+import asyncio
+from typing import Literal
+
 import pytest
+from pydantic import BaseModel, Field, PositiveInt
+
+from paseo_protocol.client import Client
 
 pytestmark = pytest.mark.paseo_daemon("0.1.102", "latest")
 CONFIG = {"provider": "claude", "cwd": "/work"}
@@ -105,3 +111,19 @@ def test_children_are_archived_with_their_parent_or_detached(paseo_daemon, join)
     assert near.snapshot.archived_at
     is_old = paseo_daemon.release == "0.1.102"
     assert (bool(far.snapshot.archived_at), far.snapshot.labels) == (is_old, labels if is_old else {})
+
+
+class Node(BaseModel):
+    kind: Literal["leaf", "branch"]
+    failure: str = Field(min_length=10)
+    weights: list[PositiveInt] = Field(min_length=2)
+    pair: tuple[bool, float]
+    parent: "Node | None"
+
+
+def test_the_default_script_gives_output_that_fits(paseo_daemon):
+    async def main():
+        async with Client(paseo_daemon.address) as client:
+            return await client.agents.run(paseo_daemon.add_agent().id, "Go.", output=Node, attempts=1)
+
+    assert asyncio.run(main()).output.weights == [1, 1]

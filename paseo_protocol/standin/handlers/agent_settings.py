@@ -14,7 +14,7 @@ from paseo_protocol.standin.sockets import Socket
 
 
 def _change(
-    request: Any, socket: Socket, what: str, refusal: str | None = None, **fields: Any
+    request: Any, socket: Socket, what: str, refusal: str | None = None, /, **fields: Any
 ) -> m.AgentActionResult:
     """Sets fields of an agent's snapshot. From 0.2.0, an agent that is only stored is loaded for that."""
     id, loads = request.agent_id, socket.daemon.behaviour.since("0.2.0")
@@ -55,7 +55,9 @@ def set_feature(request: m.SetAgentFeatureRequest, socket: Socket) -> Model:
     agent = socket.daemon.agents.get(request.agent_id)
     features = (agent.snapshot.features or []) if agent else []
     changed = [
-        each.model_copy(update={"value": request.value}) if each.id == request.feature_id else each
+        each.model_copy(update={"value": request.value})
+        if vars(each).get("id") == request.feature_id
+        else each
         for each in features
     ]
     refusal = None if features else "Agent session does not support setting features"

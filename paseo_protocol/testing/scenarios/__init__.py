@@ -5,10 +5,10 @@ a provider's words. Some observations are *expected* of every daemon, and decide
 The others are *facts*, which may differ between releases. The tests compare them with those of real daemons.
 """
 
-from paseo_protocol.testing.scenarios import basics, endings, paging, permissions, restarts
+from paseo_protocol.testing.scenarios import basics, endings, managing, paging, permissions, places, restarts
 
 SCENARIOS = {
     scenario.name: scenario
-    for group in (basics, endings, permissions, paging, restarts)
+    for group in (basics, endings, permissions, paging, managing, places, restarts)
     for scenario in group.SCENARIOS
 }

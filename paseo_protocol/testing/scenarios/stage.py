@@ -131,7 +131,11 @@ class _Socket:
         return getattr(self._transport, "partial_bytes", 0)
 
     async def send(self, frame: str | bytes) -> None:
-        if self._stage.before_sending and "message" in (envelope := json.loads(frame)):
+        if (
+            self._stage.before_sending
+            and isinstance(frame, str)
+            and "message" in (envelope := json.loads(frame))
+        ):
             await self._stage.before_sending(envelope["message"])
             frame = json.dumps(envelope)
         await self._transport.send(frame)

@@ -16,6 +16,7 @@ def target_for(daemon: StandIn) -> Target:
         daemon.restart(killed=killed)
 
     daemon.script = _script
+    daemon.add_folder("/work")
     return Target(
         Address.parse(daemon.relay.link if daemon.relay else daemon.address),
         daemon.password,
