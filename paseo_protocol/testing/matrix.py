@@ -99,6 +99,8 @@ async def _play(scenario: Scenario, stage: Stage) -> Outcome:
             observations = await scenario.play(stage)
     except Skipped as reason:
         return Outcome("skipped", str(reason))
+    except StopAsyncIteration:
+        return Outcome("failed", f"a stream ended before {stage.awaited or 'the scenario did'}")
     except _FAILURES as error:
         waiting = f", waiting for {stage.awaited}" if stage.awaited else ""
         return Outcome("failed", str(error) or f"it took more than {stage.target.time_limit:g} s{waiting}")

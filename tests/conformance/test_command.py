@@ -15,7 +15,7 @@ from paseo_protocol.standin import StandIn
 from paseo_protocol.testing.matrix import SUPPORTED
 from paseo_protocol.testing.scenarios import SCENARIOS
 
-READ_ONLY = ["connect", "list", "reconnect", "history"]
+READ_ONLY = ["connect", "list", "reconnect", "history", "daemon"]
 AGENTS = ["--provider", "claude", "--cwd", "/work"]
 
 

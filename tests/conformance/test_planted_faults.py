@@ -125,6 +125,35 @@ def keeps_deleted_agents_listed(daemon):
     daemon.handle(m.DeleteAgentRequest, cancel_instead)
 
 
+def garbles_files(daemon):
+    write = daemon.disk.write
+    daemon.disk.write = lambda path, content: write(path, content.upper())
+
+
+def ignores_resizes(daemon):
+    usual = daemon.binary_handler
+    daemon.on_binary(lambda frame, socket: None if hasattr(frame, "size") else usual(frame, socket))
+
+
+def mistitles_updates(daemon):
+    def transmit(socket, message, *rest, **options):
+        if isinstance(message, m.WorkspaceUpdate) and isinstance(message.payload, m.WorkspaceUpsert):
+            untitled = message.payload.workspace.model_copy(update={"title": None})
+            message = m.WorkspaceUpdate(payload=m.WorkspaceUpsert(workspace=untitled))
+        return Socket.transmit(socket, message, *rest, **options)
+
+    def on_listing(request, socket):
+        socket.transmit = partial(transmit, socket)
+        return usual(request, socket)
+
+    usual = daemon.handlers[m.FetchWorkspacesRequest]
+    daemon.handle(m.FetchWorkspacesRequest, on_listing)
+
+
+def still_paused(payload):
+    return {"schedule": payload.schedule.model_copy(update={"status": "paused"})}
+
+
 def moved(payload):
     return {"agent": payload.agent.model_copy(update={"cwd": "/elsewhere"})}
 
@@ -153,6 +182,14 @@ FAULTS = {
     "question": (ALWAYS_ALLOWS, "answers_are_announced is false"),
     "paging-agents": (misreads(m.FetchAgentsRequest, sort=None), "each_is_listed_once is false"),
     "paging-timeline": (pages_garble_prompts, "timeline_is_whole is false"),
+    "daemon": (misreports(m.DaemonGetStatusRequest, lambda _: {"server_id": "x"}), "this_daemon is false"),
+    "create": (misreads(m.CreateAgentRequest, initial_prompt=None), "prompt_was_sent_once is false"),
+    "change": (misreads(m.SetAgentModeRequest, mode_id="default"), "has_changed is false"),
+    "attachments": (garbles_files, "file_is_whole is false"),
+    "schedule": (misreports(m.ScheduleResume, still_paused), 'statuses is ["active", "paused", "paused"]'),
+    "workspace": (mistitles_updates, "has_our_title is false"),
+    "terminal": (ignores_resizes, "is_resized is false"),
+    "worktree": (garbles_files, 'diff_lines is ["HELLO"]'),
     "restart-clean": (only_hangs_up, 'and must be "lost"'),
     "restart-killed": (only_hangs_up, 'and must be "lost"'),
 }
@@ -164,6 +201,7 @@ def assert_only_the_bystander_is_left(daemon):
     assert not bystander.archived_at
     assert not bystander.labels
     assert list(daemon.workspaces) == [bystander.workspace_id]
+    assert (daemon.terminals, daemon.schedules.all, list(daemon.git.checkouts)) == ({}, {}, ["/work"])
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
