@@ -247,6 +247,7 @@ class Agents(Prompting):
         # An older daemon would put the agent in a workspace that does not exist.
         if request.workspace_id and daemon._is_before("0.2.0"):
             await self._client.workspaces.get(request.workspace_id)
+        # COMPAT(agentRequestReceipts): added in v0.8.0, remove after 2027-06-25 once daemon floor >= v0.8.0.
         if request.idempotency_key and not daemon.supports("agentRequestReceipts"):
             warnings.warn(
                 f"this daemon ({daemon.version}) keeps no receipts, so it ignores `idempotency_key`, "

@@ -36,6 +36,8 @@ def adapted(request: m.CreateAgentRequest, daemon: Daemon) -> m.CreateAgentReque
         daemon.require_release("0.3.1", "provider_options")
     if request.config.tool_policy:
         daemon.require_release("0.3.1", "tool_policy")
+    # COMPAT(agentRequestReceipts): added in v0.8.0, remove after 2027-06-25 once daemon floor >= v0.8.0.
+    # A daemon without receipts ignores the key. One with them refuses it beside a prompt in this request.
     if request.idempotency_key and request.initial_prompt and daemon.supports("agentRequestReceipts"):
         daemon.require("creationLifecycle", "an idempotency key together with a first prompt")
         return recast(m.AgentCreateRequest, request, type="agent.create.request")
