@@ -1,0 +1,86 @@
+"""Runs this folder's tests in the system's Chromium. They run only on request, as the rest need only Python.
+
+    tools/run pip install -r tests/browser/requirements.txt
+    PASEO_BROWSER_TESTS=1 tools/run pytest tests/browser
+
+Once asked for, a test that skips fails. Playwright keeps an event loop running in the main thread, so run
+this folder apart from the other tests, and put asyncio servers in a thread or a subprocess.
+"""
+
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+REQUESTED = os.environ.get("PASEO_BROWSER_TESTS") == "1"
+CHROMIUM_OPTIONS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+
+
+class SkippedModule(pytest.Module):
+    """Skips a test file without importing it, so that it may import Playwright at its top."""
+
+    def collect(self):
+        pytest.skip(f"{self.path.name} needs Chromium and Playwright; tests/browser/conftest.py says how")
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    return None if REQUESTED else SkippedModule.from_parent(parent, path=module_path)
+
+
+def refuse_skip(report):
+    if REQUESTED and report.skipped:
+        report.outcome, report.longrepr = "failed", f"A browser test must not be skipped: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return refuse_skip((yield))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One headless Chromium for all tests. It can look up no host name but `localhost`."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "the browser tests need `chromium` on PATH"
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=program, args=CHROMIUM_OPTIONS)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page with storage of its own, given options of `Browser.new_context` such as `viewport`.
+
+    The test fails if a script on such a page throws an error that nothing catches.
+    """
+    errors = []
+    with ExitStack() as contexts:
+
+        def open_page(**options):
+            context = contexts.enter_context(browser.new_context(**options))
+            context.on("weberror", lambda thrown: errors.append(thrown.error))
+            return context.new_page()
+
+        yield open_page
+    assert not errors
+
+
+@pytest.fixture
+def page(new_page):
+    """A page of desktop size."""
+    return new_page()
