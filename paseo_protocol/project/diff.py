@@ -26,19 +26,22 @@ from paseo_protocol.project.sides import open_side
 from paseo_protocol.report.direction import Direction
 from paseo_protocol.report.findings import Finding, Severity
 from paseo_protocol.report.outcome import FAILING, Coverage, Report
+from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.model.fingerprints import Fingerprints
 from paseo_protocol.settings import Settings, find_settings
 
 
 def compare(
-    old: str, new: str, options: RootOptions, *, strict: bool, direction: Direction | None = None
+    old: str, new: str, options: RootOptions, *, strict: bool, direction: Direction | None = None, upstream: bool = False
 ) -> Report:
     """Reports whether the two sides parse each other's frames. With `strict`, a missing gate fails too."""
     settings = _settings_for(old, new)
     policy = with_root_options(policy_of(settings), options)
     policy = replace(policy, direction=direction or policy.direction)
     project = ProjectSchemas(settings) if settings else None
-    old_side, new_side = open_side(old, project), open_side(new, project)
+    old_side, new_side = open_side(old, project, releases_first=upstream), open_side(new, project)
+    if upstream:
+        old_side, new_side = _with_upstream(old_side, new_side)
     uncompared = list(uncompared_changes(old_side, new_side, policy.roots, Fingerprints()))
     if takes_gates_from_settings(project.source if project else None, new_side):
         policy = replace(policy, infers_gates=True, plain_fixes=True)
@@ -69,7 +72,7 @@ def _settings_faults(old: Side, new: Side, policy: Policy, project: ProjectSchem
     return faults
 
 
-def list_changes(old: str, new: str, options: RootOptions) -> tuple[list[Finding], Coverage]:
+def list_changes(old: str, new: str, options: RootOptions, *, upstream: bool = False) -> tuple[list[Finding], Coverage]:
     """Lists what was added, removed or changed on the wire between the two sides, with no verdict."""
     from paseo_protocol.compat.changelog import changelog  # `diff` need not wait for it.
 
@@ -77,11 +80,25 @@ def list_changes(old: str, new: str, options: RootOptions) -> tuple[list[Finding
     roots = with_root_options(policy_of(settings), options).roots
     project = ProjectSchemas(settings) if settings else None
     old_side, new_side = (open_side(named, project, releases_first=True) for named in (old, new))
+    if upstream:
+        old_side, new_side = _with_upstream(old_side, new_side)
     prints = Fingerprints()
     for finding in uncompared_changes(old_side, new_side, roots, prints):
         if finding.severity in FAILING:
             raise InputError(f"{finding.summary} {CHOOSE_ROOTS}")
     return changelog(old_side, new_side, roots, prints), coverage_of(new_side, roots, old)
+
+
+def _with_upstream(ours: Side, upstream: Side) -> tuple[Side, Side]:
+    """Returns our side as one view, and upstream's side without our recorded differences."""
+    from paseo_protocol.project.adoption.differences import read_differences, subtract
+
+    settings = find_settings()
+    if settings is None or settings.differences is None:
+        raise InputError("--upstream subtracts the recorded differences, but no settings name `differences`")
+    view = ours.releases.view(ours.release)
+    theirs, _ = subtract(upstream.writes().bundle, view, read_differences(settings.differences))
+    return Side(ours.label, Releases(view.bundle)), Side(upstream.label, Releases(theirs))
 
 
 def _settings_for(*sides: str) -> Settings | None:

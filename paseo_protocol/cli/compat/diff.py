@@ -32,6 +32,9 @@ DaemonOption = Annotated[
     list[str] | None, typer.Option(metavar="POINTER", help="A schema that the daemon sends. Repeatable.")
 ]
 EachOption = Annotated[bool, typer.Option("--each-def", help="Compare the definitions, by name.")]
+UpstreamOption = Annotated[
+    bool, typer.Option("--upstream", help="NEW is upstream's schema: subtract the recorded `differences`.")
+]
 
 
 def diff(
@@ -47,13 +50,14 @@ def diff(
     ] = False,
     format: FormatOption = Format.TEXT,
     no_cache: NoCacheOption = False,
+    upstream: UpstreamOption = False,
 ) -> None:
     """Prove that two protocols parse each other's frames, or show a frame that one refuses."""
     from paseo_protocol.project.diff import compare
 
     roots = _root_options(sender, app, daemon, each_def)
     with cache_turned_off(no_cache), showing_progress():
-        report = compare(old, new, roots, strict=strict, direction=direction)
+        report = compare(old, new, roots, strict=strict, direction=direction, upstream=upstream)
     finish(report, format, [new, old])
 
 
@@ -67,11 +71,12 @@ def changelog(
     format: Annotated[
         ListFormat, typer.Option("--format", case_sensitive=False, help="How to print the list.")
     ] = ListFormat.TEXT,
+    upstream: UpstreamOption = False,
 ) -> None:
     """List what changed on the wire between two releases."""
     from paseo_protocol.project.diff import list_changes
 
-    changes, coverage = list_changes(old, new, _root_options(sender, app, daemon, each_def))
+    changes, coverage = list_changes(old, new, _root_options(sender, app, daemon, each_def), upstream=upstream)
     print(render_changes(changes, old, new, coverage, format))
 
 
