@@ -52,7 +52,9 @@ def cut_back(schemas, last):
         for keyword in part.keys() & {"oneOf", "anyOf", "x-refine"}:
             pairs = zip(written[keyword], part[keyword], strict=True)
             written[keyword] = [text for text, branch in pairs if not is_new(branch)] or [False]
-        for value in [value for value, notes in part.get("x-values", {}).items() if is_later(notes, "x-since")]:
+        for value in [
+            value for value, notes in part.get("x-values", {}).items() if is_later(notes, "x-since")
+        ]:
             written["enum"].remove(value)
             del written["x-values"][value]
         if is_later(part, "x-until"):
@@ -105,7 +107,14 @@ def faults_of(folder, project, start, versions):
     earlier = make_project(project, Version.parse(start))
     program, began = Path(sys.executable).with_name("paseo-compat"), os.times()
     for version in versions:
-        command = [program, "adopt", folder / "releases" / f"{version}.json", version, "--today", "2026-09-01"]
+        command = [
+            program,
+            "adopt",
+            folder / "releases" / f"{version}.json",
+            version,
+            "--today",
+            "2026-09-01",
+        ]
         done = subprocess.run(command, cwd=project, capture_output=True, text=True)
         if done.returncode:
             yield f"{version}: {done.stderr.strip()}"
@@ -119,14 +128,18 @@ def faults_of(folder, project, start, versions):
     for version in versions:
         yield from (f"{version}: {line}" for line in compare(folder, ours, Version.parse(version), prints)[0])
     computed = {str(version): digest for version, digest in digests_of(ours, Fingerprints()).items()}
-    yield from (f"{version}: its digest changed" for version in earlier if computed[version] != earlier[version])
+    yield from (
+        f"{version}: its digest changed" for version in earlier if computed[version] != earlier[version]
+    )
     if json.loads((project / "digests.json").read_text())["releases"] != computed:
         yield "the recorded digests are not those of the schemas"
 
 
 def main(folder, start="0.3.1", *versions):
     with tempfile.TemporaryDirectory() as project:
-        faults = list(faults_of(Path(folder).resolve(), Path(project), start, versions or ("0.4.0", "0.5.0-beta.4")))
+        faults = list(
+            faults_of(Path(folder).resolve(), Path(project), start, versions or ("0.4.0", "0.5.0-beta.4"))
+        )
     print(*faults, f"{len(faults)} faults", sep="\n")
     return bool(faults)
 

@@ -25,7 +25,9 @@ def compare(folder, ours, version, prints):
     """Returns where a view differs from the release's own schema, and the recorded differences it needs."""
     real = load_bundle(folder / "releases" / f"{version}.json")
     theirs, used = subtract(real, ours.at(version), read_differences(RECORDED))
-    return view_differences(Side("theirs", Releases(theirs)), Side("ours", ours, version), Roots(), prints), used
+    return view_differences(
+        Side("theirs", Releases(theirs)), Side("ours", ours, version), Roots(), prints
+    ), used
 
 
 def main(folder, schemas=None):
@@ -42,7 +44,7 @@ def main(folder, schemas=None):
     faults += [f"{one.where}: no release needs it" for one in read_differences(RECORDED) if one not in needed]
     for fault in faults:
         print(fault)
-    print(f"{len(labels)} releases, {spans(labels, labels)}: {len(needed)} recorded differences, {len(faults)} faults")
+    print(f"{len(labels)} releases, {spans(labels, labels)}: {len(needed)} recorded, {len(faults)} faults")
     return bool(faults)
 
 

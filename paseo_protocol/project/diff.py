@@ -32,7 +32,13 @@ from paseo_protocol.settings import Settings, find_settings
 
 
 def compare(
-    old: str, new: str, options: RootOptions, *, strict: bool, direction: Direction | None = None, upstream: bool = False
+    old: str,
+    new: str,
+    options: RootOptions,
+    *,
+    strict: bool,
+    direction: Direction | None = None,
+    upstream: bool = False,
 ) -> Report:
     """Reports whether the two sides parse each other's frames. With `strict`, a missing gate fails too."""
     settings = _settings_for(old, new)
@@ -72,7 +78,9 @@ def _settings_faults(old: Side, new: Side, policy: Policy, project: ProjectSchem
     return faults
 
 
-def list_changes(old: str, new: str, options: RootOptions, *, upstream: bool = False) -> tuple[list[Finding], Coverage]:
+def list_changes(
+    old: str, new: str, options: RootOptions, *, upstream: bool = False
+) -> tuple[list[Finding], Coverage]:
     """Lists what was added, removed or changed on the wire between the two sides, with no verdict."""
     from paseo_protocol.compat.changelog import changelog  # `diff` need not wait for it.
 

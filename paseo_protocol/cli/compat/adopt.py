@@ -22,7 +22,9 @@ def adopt(
     ],
     today: Annotated[
         date | None,
-        typer.Option(parser=parse_date, metavar="DATE", help="The date of the release. By default today's."),
+        typer.Option(
+            parser=parse_date, metavar="DATE", help="The date of the release. Without it, none is kept."
+        ),
     ] = None,
     partial: Annotated[
         bool, typer.Option("--partial", help="Mark the release as known only in part.")
@@ -32,5 +34,5 @@ def adopt(
     from paseo_protocol.project.adoption.command import adopt_release
     from paseo_protocol.schema.loading.bundle import Release
 
-    for line in adopt_release(schema, Release(version, today or date.today(), partial)):
+    for line in adopt_release(schema, Release(version, today, partial)):
         print(printable(line), flush=True)

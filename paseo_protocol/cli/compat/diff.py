@@ -76,7 +76,9 @@ def changelog(
     """List what changed on the wire between two releases."""
     from paseo_protocol.project.diff import list_changes
 
-    changes, coverage = list_changes(old, new, _root_options(sender, app, daemon, each_def), upstream=upstream)
+    changes, coverage = list_changes(
+        old, new, _root_options(sender, app, daemon, each_def), upstream=upstream
+    )
     print(render_changes(changes, old, new, coverage, format))
 
 

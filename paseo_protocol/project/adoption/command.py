@@ -7,16 +7,15 @@ from datetime import date
 from pathlib import Path
 
 from paseo_protocol.compat.digests import digest, digests_of, digests_text
-from paseo_protocol.compat.inclusion.comparison import Comparison
-from paseo_protocol.compat.sides import Side
 from paseo_protocol.files import InputError
 from paseo_protocol.progress import show_progress, showing_progress
-from paseo_protocol.project.adoption.differences import read_differences, subtract
+from paseo_protocol.project.adoption.differences import read_differences, require_ours, subtract
 from paseo_protocol.project.adoption.draft import Draft, Overlay
-from paseo_protocol.project.adoption.proof import view_differences
+from paseo_protocol.project.adoption.proof import faults_of_adoption, paired_roots
 from paseo_protocol.project.adoption.review import Review
-from paseo_protocol.project.adoption.rounds import merge, paired_roots
+from paseo_protocol.project.adoption.rounds import merge
 from paseo_protocol.project.adoption.timeline import Timeline
+from paseo_protocol.project.adoption.writing import Additions
 from paseo_protocol.project.policy import policy_of
 from paseo_protocol.project.release import (
     project_schemas,
@@ -30,11 +29,10 @@ from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.loading.bundle import Bundle, Release
 from paseo_protocol.schema.loading.loader import load_bundle
 from paseo_protocol.schema.model.fingerprints import Fingerprints
-from paseo_protocol.schema.model.protocol import Protocol
 from paseo_protocol.schema.model.roots import Roots
 from paseo_protocol.schema.model.shapes import Anything
 from paseo_protocol.settings import Settings
-from paseo_protocol.versions import NEXT, Version
+from paseo_protocol.versions import Version
 
 _SHOWN = 10
 
@@ -51,13 +49,7 @@ def adopt_release(schema: Path, release: Release) -> Iterator[str]:
     require_intact_past(settings, before, prints)
     with showing_progress():
         theirs = _input(schema, settings, before, version)
-        draft = Draft(schemas)
-        additions = merge(draft, theirs.reader, Timeline(before, version), roots)
-        _add_row(draft, before.bundle, release)
-        texts = draft.texts()
-        after = Releases(load_bundle(schemas, Overlay(texts)))
-        show_progress("Proving the result")
-        _prove(before, after, theirs, version, roots)
+        texts, after, additions = _proven_edits(schemas, before, theirs, release, roots)
         files = {Path(name): text for name, text in texts.items()}
         if settings.digests:
             digests = digests_of(before, prints) | {version: digest(after.at(version), prints)}
@@ -69,7 +61,7 @@ def adopt_release(schema: Path, release: Release) -> Iterator[str]:
     write_all(files)
     yield from (f"wrote: {path.as_posix()}" for path in files)
     others = counted(len(before.versions), "other release")
-    yield f"Adopted {version} of {release.date}. Its view equals {schema.as_posix()}; {others} unchanged."
+    yield f"Adopted {version}. Its view equals {schema.as_posix()}; {others} unchanged."
     for heading, lines in tasks.items():
         yield from ("", f"{heading} ({len(lines)}):", *(f"  {line}" for line in lines))
     if settings.generated:
@@ -93,7 +85,9 @@ def _input(schema: Path, settings: Settings, ours: Releases, version: Version) -
             f"{settings.file}: adopt needs roots; set `app-roots` or `daemon-roots`, not `each-def`"
         )
     loaded = Releases(load_bundle(schema)).view(version).bundle
-    theirs = Releases(subtract(loaded, view, read_differences(settings.differences))[0])
+    differences = read_differences(settings.differences)
+    require_ours(ours.reader, differences)
+    theirs = Releases(subtract(loaded, view, differences)[0])
     for pair in paired_roots(view, theirs.reader, roots):
         for root, path in zip(pair, (settings.schemas, schema), strict=True):
             if isinstance(root.shape, Anything) and not root.shape.conditions:
@@ -104,32 +98,29 @@ def _input(schema: Path, settings: Settings, ours: Releases, version: Version) -
     return theirs
 
 
+def _proven_edits(
+    schemas: Path, before: Releases, theirs: Releases, release: Release, roots: Roots
+) -> tuple[dict[str, str], Releases, Additions]:
+    """Returns the new texts, the schemas in them and what was defined, or raises if the proof fails."""
+    version, first_faults = release.version, list[str]()
+    for coarse in (False, True):
+        draft = Draft(schemas)
+        additions = merge(draft, theirs.reader, Timeline(before, version), roots, coarse=coarse)
+        _add_row(draft, before.bundle, release)
+        texts = draft.texts()
+        after = Releases(load_bundle(schemas, Overlay(texts)))
+        show_progress("Proving the result")
+        if not (faults := faults_of_adoption(before, after, theirs, version, roots)):
+            return texts, after, additions
+        first_faults = first_faults or faults
+    more = [f"and {len(first_faults) - _SHOWN} more"] if len(first_faults) > _SHOWN else []
+    raise InputError(
+        "\n  ".join([f"cannot adopt {version}, so nothing was written:", *first_faults[:_SHOWN], *more])
+    )
+
+
 def _add_row(draft: Draft, bundle: Bundle, release: Release) -> None:
     top = draft.file((bundle.release_table or bundle.root.place).document.name)
     rows = top.setdefault("x-releases", [])
     later = (n for n, row in enumerate(rows) if Version.parse(row["version"]) > release.version)
     rows.insert(next(later, len(rows)), release.to_json())
-
-
-def _prove(before: Releases, after: Releases, theirs: Releases, version: Version, roots: Roots) -> None:
-    """Raises `InputError` unless the edited texts say what the input does, and all else that they said."""
-    prints = Fingerprints(tells_openness=True)
-
-    def meaning(protocol: Protocol) -> list[str]:
-        return [
-            prints.of(root) for chosen in (protocol, roots.of(protocol)) for root in chosen.roots.values()
-        ]
-
-    both_ways = Roots(None, roots.pointers)
-    faults = view_differences(Side("theirs", theirs), Side("ours", after, version), both_ways, prints)
-    kept = [*before.versions, *([NEXT] if before.versions and version < before.versions[-1] else [])]
-    faults += [f"the view at {v} would change" for v in kept if meaning(before.at(v)) != meaning(after.at(v))]
-    comparison = Comparison()
-    for reader, writer in paired_roots(after.reader, after.at(version), roots):
-        if not comparison.root(writer, reader).has_no_gaps():
-            faults.append(f"the schemas as they stand might not read all that {version} writes")
-    if faults:
-        more = [f"and {len(faults) - _SHOWN} more"] if len(faults) > _SHOWN else []
-        raise InputError(
-            "\n  ".join([f"cannot adopt {version}, so nothing was written:", *faults[:_SHOWN], *more])
-        )

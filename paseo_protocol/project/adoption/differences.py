@@ -167,6 +167,14 @@ def _graft(bundle: Bundle, ours: Protocol, difference: Difference) -> bool:
     return changed
 
 
+def require_ours(reader: Protocol, differences: Sequence[Difference]) -> None:
+    """Raises `InputError` for a difference that names something of ours which no release has."""
+    for difference in differences:
+        name = difference.ours
+        if name and not any(any(members_named(schema, name)) for schema in schemas_at(reader, difference)):
+            raise InputError(f"{difference.where}: the schemas have no {name!r} at that message and path")
+
+
 def _remove(holder: Fragment, keyword: str, member: Json, name: str) -> None:
     if keyword == "properties":
         holder[keyword].pop(name, None)

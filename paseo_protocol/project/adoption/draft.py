@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from paseo_protocol.files import InputError
+from paseo_protocol.project.adoption.annotating import insert
 from paseo_protocol.schema.history.patches import patched, written_like
 from paseo_protocol.schema.loading.bundle import Bundle
 from paseo_protocol.schema.loading.documents import Document, Place
@@ -84,6 +85,11 @@ class Draft:
         for step in container:
             holder = holder.setdefault(step, {})
         holder[name] = schema
+
+    def move_behind(self, file: str, container: Steps, name: str, other: str) -> None:
+        """Moves a definition to just after another in the same file."""
+        holder = self._at(file, container)
+        insert(holder, {name: holder.pop(name)}, after=[other])
 
     def load(self) -> Bundle:
         """Loads the schemas as they now stand."""

@@ -21,6 +21,7 @@ from paseo_protocol.schema.loading.keywords import walk
 from paseo_protocol.schema.model.schema import Schema
 from paseo_protocol.schema.model.shapes import Constants, Number, Object, String
 
+UNCOVERING = "uncover"
 _MEMBER_KEYWORDS = (
     "type",
     "properties",
@@ -135,7 +136,7 @@ class Editor:
 
     def _uncovering(self, holder: Place, visit: Visit) -> Step:
         return Step(
-            Phase.UNCOVER, holder, "uncover", lambda: self.annotator.uncover(self.draft.edit(holder)), visit
+            Phase.UNCOVER, holder, UNCOVERING, lambda: self.annotator.uncover(self.draft.edit(holder)), visit
         )
 
     def _split(self, split: Split, site: Place) -> None:

@@ -77,7 +77,7 @@ def match(ours: Sequence[Schema], theirs: Sequence[Schema], prints: Fingerprints
 
 
 def _is_listed(schema: Schema) -> bool:
-    return isinstance(schema.shape, Constants) and not schema.lenient
+    return isinstance(schema.shape, Constants)
 
 
 def _values(schema: Schema) -> tuple[Json, ...]:

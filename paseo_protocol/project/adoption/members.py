@@ -186,6 +186,7 @@ class Members:
                 branch = notes = self.writer.branch(schema, tag, file, visit.ours.name or visit.name)
             self.annotator.set_presence(notes, self.span, life)
             branches.insert(_position_for(branch, branches), branch)
+        self._keep_replies_with_requests()
 
     def _message(self, schema: Schema, listed_in: str) -> tuple[Written, Written] | None:
         """Defines a new message in its domain's file. Returns the reference to it, and the definition."""
@@ -197,14 +198,19 @@ class Members:
         address, written = defined
         if "x-reply" not in written and (reply := self._reply_to(message)):
             insert(written, {"x-reply": reply}, after=("title", "description"))
+        self.writer.additions.messages[message.type] = address
         return {"$ref": reference(listed_in, *address)}, written
+
+    def _keep_replies_with_requests(self) -> None:
+        added = self.writer.additions.messages
+        for request, (file, steps) in added.items():
+            for reply in filter(None, map(added.get, _reply_names(request))):
+                if reply.file == file:
+                    self.draft.move_behind(file, steps[:-1], str(reply.steps[-1]), str(steps[-1]))
 
     def _reply_to(self, request: Message) -> str | None:
         answers = {message.type for message in self.theirs.messages if message.sender != request.sender}
-        names = (
-            request.type.removesuffix(a) + b for a, b in _REPLY_SUFFIXES.items() if request.type.endswith(a)
-        )
-        return next((name for name in names if name in answers), None)
+        return next((name for name in _reply_names(request.type) if name in answers), None)
 
     def _is_shown(self, branch: Fragment) -> bool:
         entry = self.annotator.covering_entry(branch)
@@ -262,6 +268,12 @@ class Members:
     @cached_property
     def _messages(self) -> dict[Shape, Message]:
         return {message.schema.shape: message for message in self.theirs.messages}
+
+
+def _reply_names(request: str) -> list[str]:
+    return [
+        request.removesuffix(one) + other for one, other in _REPLY_SUFFIXES.items() if request.endswith(one)
+    ]
 
 
 def _outer(member: Place) -> Place:

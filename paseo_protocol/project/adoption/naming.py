@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from paseo_protocol.project.adoption.draft import Draft
@@ -21,10 +22,10 @@ def given_name(name: str | None) -> str | None:
     return None if name is None or _MADE_UP.fullmatch(name) else name.removesuffix("Schema") or name
 
 
-def words(name: str) -> list[str]:
+def words(name: str, fillers: Collection[str] = _FILLERS) -> list[str]:
     """Splits a wire name into lower-case words in the singular, without those that any domain uses."""
     parts = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", name)
-    return [word.lower().removesuffix("s") or word for word in parts if word.lower() not in _FILLERS]
+    return [word.lower().removesuffix("s") or word for word in parts if word.lower() not in fillers]
 
 
 def container_in(bundle: Bundle, file: str) -> Steps:

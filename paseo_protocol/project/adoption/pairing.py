@@ -4,13 +4,21 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
 from paseo_protocol.project.adoption.annotating import USE_KEYWORDS
 from paseo_protocol.project.adoption.draft import Draft
-from paseo_protocol.project.adoption.matching import alternatives, bare, can_open, joined, match, opened
+from paseo_protocol.project.adoption.matching import (
+    Match,
+    alternatives,
+    bare,
+    can_open,
+    joined,
+    match,
+    opened,
+)
 from paseo_protocol.schema.loading.documents import Fragment, Place
 from paseo_protocol.schema.loading.keywords import CONSTRAINTS
 from paseo_protocol.schema.model.declarations import Undeclared
@@ -82,8 +90,10 @@ class Difference(NamedTuple):
 class Pairing:
     """The result of one walk."""
 
-    def __init__(self, roots: Sequence[tuple[Schema, Schema]], draft: Draft, prints: Fingerprints) -> None:
-        self.draft, self.prints = draft, prints
+    def __init__(
+        self, roots: Sequence[tuple[Schema, Schema]], draft: Draft, prints: Fingerprints, *, coarse: bool
+    ) -> None:
+        self.draft, self.prints, self.coarse = draft, prints, coarse
         self.differences: list[Difference] = []
         self._visits: dict[Hashable, Visit] = {}
         self._pending: deque[Visit] = deque()
@@ -161,13 +171,12 @@ class Pairing:
         ours, parts = visit.ours.shape, visit.parts
         offered = alternatives(visit.theirs.shape)
         found = match([visit.ours], offered, self.prints)
-        if len(offered) == 1 and type(offered[0].shape) is type(ours):
+        if isinstance(visit.theirs.shape, Union) and not is_plain(visit.theirs.shape):
+            return self._note(Kind.REPLACED, visit, visit.site)
+        if len(offered) == 1 and type(offered[0].shape) is type(ours) and not _gains_null(found):
             theirs = offered[0].shape
-        elif isinstance(ours, Constants) and (lenient := match([bare(visit.ours)], offered, self.prints)):
-            counterpart = found.counterparts.get(visit.ours)
-            if lenient.new and (found.new or counterpart is None):
-                return self._other_kind(visit, is_kept=counterpart is not None)
-            theirs = (counterpart or next(iter(lenient.counterparts.values()), visit.theirs)).shape
+        elif found.counterparts and not found.new:
+            theirs = found.counterparts[visit.ours].shape
         else:
             return self._other_kind(visit, is_kept=bool(found.counterparts))
         if isinstance(ours, Object) and isinstance(theirs, Object):
@@ -267,7 +276,9 @@ class Pairing:
         theirs = visit.theirs.shape
         found = match(alternatives(ours), alternatives(theirs), self.prints)
         may_overlap = not is_plain(ours) or (isinstance(theirs, Union) and not is_plain(theirs))
-        if may_overlap and isinstance(theirs, Union) and ours.exclusive != theirs.exclusive:
+        is_same = self.prints.of_shape(ours) == self.prints.of_shape(theirs)
+        is_other_kind = isinstance(theirs, Union) and ours.exclusive != theirs.exclusive
+        if may_overlap and not is_same and (is_other_kind or self.coarse):
             return self._note(Kind.REPLACED, visit, visit.site)
         keyword = "oneOf" if ours.exclusive else "anyOf"
         if not any(keyword in part for part in visit.ours.fragments) and not any(
@@ -342,6 +353,10 @@ def _is_null(schema: Schema) -> bool:
     return isinstance(schema.shape, Constants) and schema.shape.values == (None,)
 
 
+def _gains_null(found: Match) -> bool:
+    return bool(found.counterparts) and any(map(_is_null, found.new))
+
+
 def _is_foreign(branch: Schema, union: Union) -> bool:
     """True if a union has a discriminator, and this branch lacks its tag."""
     return union.discriminator is not None and not tag_values(branch.shape, union.discriminator)
@@ -350,7 +365,7 @@ def _is_foreign(branch: Schema, union: Union) -> bool:
 def _belongs_inside(new: Schema, inner: Union, outer: Union, their_union: Shape, kept: list[Schema]) -> bool:
     if inner.tag is not None and tag_values(new.shape, inner.tag):
         if inner.tag != outer.tag or not any(isinstance(branch.shape, Object) for branch in outer.branches):
-            known = replace(outer, discriminator=outer.tag).by_tag if inner.tag != outer.tag else {}
+            known = outer.by_tag if inner.tag != outer.tag else {}
             own = tag_values(new.shape, outer.tag) if known and outer.tag else None
             return not own or all(any(b.shape is inner for b in known.get(tag, ())) for tag in own)
         return set(tag_values(new.shape, inner.tag) or ()) <= inner.by_tag.keys()

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -14,11 +13,10 @@ from paseo_protocol.compat.lint import lint_schemas
 from paseo_protocol.compat.purity import purity_findings
 from paseo_protocol.compat.sides import Side
 from paseo_protocol.files import read_text
-from paseo_protocol.project.adoption.naming import words
+from paseo_protocol.project.adoption.proposals import proposal_for
 from paseo_protocol.project.adoption.writing import Additions
 from paseo_protocol.project.comparisons import standing_findings
 from paseo_protocol.project.policy import policy_of
-from paseo_protocol.report import catalogue
 from paseo_protocol.report.findings import Finding, Severity
 from paseo_protocol.report.outcome import FAILING
 from paseo_protocol.report.severities import apply_severities
@@ -26,12 +24,10 @@ from paseo_protocol.report.wording import location
 from paseo_protocol.schema.annotations import Sender
 from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.loading.documents import Place
+from paseo_protocol.schema.model.protocol import Message
 from paseo_protocol.schema.model.schema import Schema
 from paseo_protocol.settings import Settings
 from paseo_protocol.versions import Version
-
-_QUOTED = re.compile(r'"([^"]*)"')
-_GATE_KEYWORDS = {"app": "x-feature", "daemon": "x-capability"}
 
 
 @dataclass
@@ -101,7 +97,7 @@ class Review:
             fault for fault in apply_severities(faults, self.settings.severity) if fault.severity in FAILING
         ]
         if self.settings.waivers:
-            breaks = f"Confirm each waiver drafted in {self.settings.waivers.as_posix()}, or gate the change"
+            breaks = f"Confirm each waiver drafted in {self.settings.waivers.as_posix()}, or gate it instead"
         else:
             breaks = "Gate these breaks, or set `waivers` in the settings and waive them"
         tasks = {
@@ -111,6 +107,7 @@ class Review:
             breaks: [self._with_proposal(finding) for finding, _ in self.shipped_breaks],
             "Decide whether the client announces each new capability": list(self._to_announce()),
             "Say with `x-reply` what answers these requests, if anything does": list(self._to_answer()),
+            "Give the date of the release, if it is known": list(self._to_date()),
             "Settle": [_line(f) for f in (*faults, *others) if f.found_severity is not Severity.NEEDS_GATE],
         }
         return {heading: lines for heading, lines in tasks.items() if lines}
@@ -136,45 +133,32 @@ class Review:
             if not schema.annotations.description:
                 yield f"{_at(schema.place)}: {name}"
 
+    def _to_date(self) -> Iterator[str]:
+        bundle = self.after.bundle
+        for index, row in enumerate(bundle.releases):
+            if row.version == self.version and row.date is None and bundle.release_table:
+                yield f"{_at(bundle.release_table.inside('x-releases', index))}: {row.version}"
+
     def _to_announce(self) -> Iterator[str]:
         if (file := self.settings.client_defaults) is not None:
             yield from (f"{file.as_posix()}: {name}" for name in self.new_gates("daemon"))
 
     def _to_answer(self) -> Iterator[str]:
-        known = {(message.sender, message.type) for message in self.before.reader.messages}
-        for message in self.after.reader.messages:
-            is_new = (message.sender, message.type) not in known
-            if is_new and message.type.lower().endswith("request") and not message.schema.annotations.reply:
+        for message in self._new_messages:
+            if message.type.lower().endswith("request") and not message.schema.annotations.reply:
                 yield f"{_at(message.schema.shape.place)}: {message.type}"
 
     def _with_proposal(self, finding: Finding) -> str:
-        """Words a finding, with the new gate whose name is most like it. A name is no evidence of a gate."""
-        line = _line(finding)
         if finding.sender is None or finding.writer != "new":
-            return line
-        if finding.rule == catalogue.MESSAGE_UNGATED.id:
-            subject, needed = words(finding.message or ""), []
-        else:  # The gate of a field or a value must name that, and not only its message.
-            subject = words(f"{finding.message} {finding.path}")
-            needed = words(
-                " ".join([(finding.path or "").rpartition("/")[2], *_QUOTED.findall(finding.summary)])
-            )
-        gates = [
-            name for name in self.new_gates(finding.sender) if not needed or set(needed) & set(words(name))
-        ]
-        gate = _most_like([*subject, *needed], gates)
-        return f'{line} Proposed by its name: "{_GATE_KEYWORDS[finding.sender]}": "{gate}".' if gate else line
+            return _line(finding)
+        requests = [message.type for message in self._new_messages if message.sender != finding.sender]
+        proposal = proposal_for(finding, list(self.new_gates(finding.sender)), requests)
+        return f"{_line(finding)} Proposed by its name: {proposal}." if proposal else _line(finding)
 
-
-def _most_like(subject: Sequence[str], gates: Sequence[str]) -> str | None:
-    """Returns the gate that has the most of its words in the subject, if that is at least half of them."""
-
-    def score(gate: str) -> tuple[float, int]:
-        own = set(words(gate))
-        return len(own.intersection(subject)) / max(len(own), 1), len(own)
-
-    best = max(gates, key=score, default=None)
-    return best if best and score(best)[0] >= 0.5 else None
+    @cached_property
+    def _new_messages(self) -> list[Message]:
+        known = {(message.sender, message.type) for message in self.before.reader.messages}
+        return [m for m in self.after.reader.messages if (m.sender, m.type) not in known]
 
 
 def _waiver(finding: Finding, shipped: Version) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
@@ -16,9 +17,9 @@ from paseo_protocol.project.adoption.sharing import Sharing
 from paseo_protocol.schema.annotations import value_key
 from paseo_protocol.schema.loading.bundle import Bundle
 from paseo_protocol.schema.loading.documents import Fragment
-from paseo_protocol.schema.loading.keywords import COMPARED, HOLDS_LIST, HOLDS_MAP, HOLDS_ONE
+from paseo_protocol.schema.loading.keywords import COMPARED, HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, children
 from paseo_protocol.schema.model.declarations import Undeclared
-from paseo_protocol.schema.model.fingerprints import is_plain
+from paseo_protocol.schema.model.fingerprints import Fingerprints, is_plain
 from paseo_protocol.schema.model.schema import Schema
 from paseo_protocol.schema.model.shapes import (
     Array,
@@ -30,7 +31,7 @@ from paseo_protocol.schema.model.shapes import (
     Union,
     tag_values,
 )
-from paseo_protocol.schema.values import Json, Steps, type_of
+from paseo_protocol.schema.values import TYPES, Json, Steps, type_of
 
 _NOTES = (
     "title", "description", "deprecated", "examples", "x-declares",
@@ -55,12 +56,17 @@ class Additions:
     unnamed: dict[str, str] = field(default_factory=dict)
     """Maps each definition whose name is a guess to the reason for having it."""
     names: set[str] = field(default_factory=set)
+    messages: dict[str, Address] = field(default_factory=dict)
 
 
 class Writer:
     """Turns their shapes into JSON Schema, and adds the definitions that this needs to the draft."""
 
-    def __init__(self, draft: Draft, source: Bundle, sharing: Sharing, additions: Additions) -> None:
+    def __init__(
+        self, draft: Draft, source: Bundle, sharing: Sharing, additions: Additions, repeated: set[str]
+    ) -> None:
+        """`repeated` has the fingerprints of the objects that the input spells out more than once."""
+        self.repeated = repeated
         self.draft, self.source, self.additions, self.prints = draft, source, additions, sharing.prints
         self._reusable: dict[str, list[Fragment]] = {}
         for name, uses in sharing.uses.items():
@@ -97,19 +103,17 @@ class Writer:
         label = _picked(schema.annotations.written, USE_KEYWORDS)
         address = None if schema.refinements else self._existing(schema, own)
         is_compound = isinstance(schema.shape, Object | Union | Array) or _is_enum(schema.shape)
-        needs_name = own or (is_compound and (schema.name or schema.shape.name or is_branch))
+        is_shared = schema.name or schema.shape.name or self.prints.of_shape(schema.shape) in self.repeated
+        needs_name = own or (is_compound and (is_shared or is_branch))
         if address is None and (not needs_name or schema.refinements):
             return _picked(schema.annotations.written, _NOTES) | self.body(schema, file, name)
         is_reference = bool(schema.sites) and schema.sites[0].target is not None
         notes = _picked(schema.sites[0], _NOTES) if is_reference or (address and schema.sites) else {}
         if address is None:
-            on_type = {k: v for k, v in _picked(schema.annotations.written, _NOTES).items() if k not in notes}
-            if is_reference and (target := schema.sites[0].target) is not None:
-                on_type = _picked(Schema.of(target).annotations.written, _NOTES)
-            written: Written = on_type
-            address = self.define(
-                file, own or name, written, guessed_for=None if own else "the input has no name for it"
-            )
+            target = schema.sites[0].target if is_reference else None
+            written = _picked((schema if target is None else Schema.of(target)).annotations.written, _NOTES)
+            reason = None if own else "the input has no name for it"
+            address = self.define(file, own or name, written, guessed_for=reason)
             self.additions.by_content[self.prints.of_shape(schema.shape), own] = address
             written |= self.body(bare(schema), file, str(address.steps[-1]), about=schema)
         return notes | {"$ref": reference(file, *address)} | label
@@ -128,6 +132,16 @@ class Writer:
     def body(self, schema: Schema, file: str, name: str, *, about: Schema | None = None) -> Written:
         """Returns a schema's keywords, with no reference at the top. `about` has its annotations."""
         notes = (about or schema).annotations.written
+        if (original := (about or schema).single_fragment) is not None and _is_intricate(schema.shape):
+            link = next(
+                link
+                for link in original.chain()
+                if link.target is None or COMPARED.intersection(link) != {"$ref"}
+            )
+            copy = {
+                key: value for key, value in self._copy(link, file, name).items() if key not in USE_KEYWORDS
+            }
+            return copy | _picked(schema.annotations.written, USE_KEYWORDS)
         written = self.keywords(schema.shape, file, name)
         if "enum" in written:
             written |= _picked(notes, ["x-values"])
@@ -242,7 +256,7 @@ class Writer:
                 copy[keyword] = self._copy(value, file, name)
             elif keyword == "$ref" and part.target is not None:
                 copy[keyword] = reference(file, *self._copied(part.target, file, name))
-            elif keyword in COMPARED or keyword in (*USE_KEYWORDS, "discriminator"):
+            elif keyword in COMPARED or keyword in (*USE_KEYWORDS, "discriminator", "description"):
                 copy[keyword] = value
         return copy
 
@@ -259,8 +273,29 @@ class Writer:
         return self.additions.by_content[key]
 
 
+def repeated_objects(bundle: Bundle, prints: Fingerprints) -> set[str]:
+    """Returns the fingerprints of the objects that stand in several places, other than in repeated ones."""
+    counts: Counter[str] = Counter()
+    pending = [bundle.root, *bundle.definitions.values()]
+    while pending:
+        part = pending.pop()
+        if "properties" in part and _is_distinctive(shape := Schema.of(part).shape, is_named=False):
+            counts[fingerprint := prints.of_shape(shape)] += 1
+            if counts[fingerprint] > 1:
+                continue
+        pending += children(part)
+    return {fingerprint for fingerprint, times in counts.items() if times > 1}
+
+
 def _picked(written: Mapping[str, Json], keys: tuple[str, ...] | list[str]) -> Written:
     return {key: written[key] for key in keys if key in written}
+
+
+def _is_intricate(shape: Shape) -> bool:
+    """True if a schema is better copied as it is written: it has conditions, or spans every JSON type."""
+    if isinstance(shape, Union) and not any(branch.sites for branch in shape.branches):
+        return len(shape.branches) == len(TYPES) or any(branch.shape.conditions for branch in shape.branches)
+    return bool(shape.conditions)
 
 
 def _is_enum(shape: Shape) -> bool:
