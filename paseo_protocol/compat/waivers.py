@@ -37,6 +37,8 @@ class Waiver:
     """If set, the waiver covers only the releases older than this one."""
     expires: date | None = None
     """The last day on which it holds."""
+    older_ref: str | None = None
+    """A git ref that is known to be older than `before`: the base of the change that adds that release."""
 
     def matches(self, finding: Finding) -> bool:
         """True if the finding fits every key of the waiver. Expiry is not considered."""
@@ -50,8 +52,8 @@ class Waiver:
         )
 
     def covers(self, release: str) -> bool:
-        """True if the waiver applies to this release. With `before`, it never applies to a git ref."""
-        if self.before is None:
+        """True if the waiver applies to this release. With `before`, the only git ref is `older_ref`."""
+        if self.before is None or release == self.older_ref:
             return True
         try:
             version = Version.parse(release)

@@ -78,13 +78,15 @@ class Gate:
 
         They are read from the base commit, so that a change cannot pass by editing the past. If the base has
         no table they are read from the working tree, and only the digests protect them. The same
-        goes for a release that the base has retired, and that this change restores.
+        goes for a release that this change inserts between others, or restores after the base retired it.
         """
         require_retired_below_floor(self.settings, self.working.bundle.releases)
         source = self.base.releases if self.base and self.base.releases.versions else self.working
         floor = checked_floor(self.settings, {r.version: r.date for r in source.bundle.releases}, self.today)
-        sides = [Side(str(v), self.working, v) for v in self.working.versions if v in source.retired]
+        added = [v for v in self.working.versions if v not in source.versions and v < source.versions[-1]]
+        sides = [Side(str(v), self.working, v) for v in added]
         sides += [Side(str(v), source, v) for v in source.versions]
+        sides.sort(key=lambda side: side.release)
         return [side for side in sides if floor is None or side.release >= floor]
 
     @cached_property
@@ -174,12 +176,21 @@ class Gate:
         findings = apply_severities([*findings, *uncompared], self.settings.severity)
         if (file := self.settings.waivers) is not None:
             listed = waivers.parse_waivers(read_text(file, waivers.SIZE_LIMIT), file.as_posix())
-            findings = waivers.apply_waivers(findings, listed, self.today, policy.direction)
+            findings = waivers.apply_waivers(
+                findings, list(map(self._with_base, listed)), self.today, policy.direction
+            )
         if not self.working.versions:
             # Once a waived change is merged, its finding is inherited and no longer reported. The waiver is
             # then unused, which must not fail the changes that come after.
             findings = [_as_note(f) if f.rule == catalogue.WAIVER_UNUSED.id else f for f in findings]
         return Outcome([*merge_same_edits(findings), *self.project.notes], f"against {self.against}")
+
+    def _with_base(self, waiver: waivers.Waiver) -> waivers.Waiver:
+        """Lets a waiver cover the base too, if this change adds the release that shipped its break."""
+        if self.base is None or waiver.before is None or waiver.before not in self.working.versions:
+            return waiver
+        is_later = all(version < waiver.before for version in self.base.releases.versions)
+        return replace(waiver, older_ref=self.base.label) if is_later else waiver
 
     def _without_comparison(self) -> Outcome:
         """Passes only in a repository, where `base` has made sure that the change adds the schemas."""

@@ -395,3 +395,22 @@ def test_roots_may_be_named_in_the_settings():
     start({"$defs": {"Event": obj(a=STRING), "Other": STRING}})
     adopt({"$defs": {"Event": obj({"a": STRING, "b?": STRING})}})
     assert written()["$defs"]["Event"]["properties"]["b"] == {"x-since": "2.0.0", **STRING}
+
+
+def test_check_passes_after_inserting_a_release_whose_break_is_waived():
+    start(obj(mode=enum("a", "b")))
+    adopt(obj(mode=enum("a", "b")), "3.0.0")
+    git(".", "init", "-q")
+    git(".", "add", ".")
+    git(".", "commit", "-qm", "First")
+    adopt(obj(mode=enum("a")))
+    assert 'before = "3.0.0"' in Path("waivers.toml").read_text()
+    checked = compat("check", cwd=".")
+    assert checked.returncode == 0, checked.stdout
+
+
+def test_an_object_that_the_input_repeats_is_defined_once():
+    start(obj())
+    report = adopt(obj({"a?": POINT, "b?": {"type": "array", "items": POINT}}))
+    assert written()["$defs"] == {"FrameA": POINT}
+    assert "FrameA; the input has no name for it" in report

@@ -28,6 +28,12 @@ def words(name: str, fillers: Collection[str] = _FILLERS) -> list[str]:
     return [word.lower().removesuffix("s") or word for word in parts if word.lower() not in fillers]
 
 
+def shared_start(one: list[str], other: list[str]) -> int:
+    """Counts the words with which both lists start."""
+    pairs = list(zip(one, other, strict=False))
+    return next((index for index, (left, right) in enumerate(pairs) if left != right), len(pairs))
+
+
 def container_in(bundle: Bundle, file: str) -> Steps:
     """Returns the steps to where a file keeps its definitions."""
     places = [top.place for top in bundle.definitions.values()]
@@ -49,10 +55,7 @@ class Domains:
         scores: dict[str, tuple[int, int]] = {}
         counts: Counter[str] = Counter()
         for other, file in self.known:
-            pairs = zip(wanted, other, strict=False)
-            prefix = next(
-                (n for n, (one, two) in enumerate(pairs) if one != two), min(len(wanted), len(other))
-            )
+            prefix = shared_start(wanted, other)
             in_stem = len(set(wanted) & set(words(PurePosixPath(file).stem)))
             if prefix or (wanted and words(PurePosixPath(file).stem) == wanted[:1]):
                 scores[file] = max(

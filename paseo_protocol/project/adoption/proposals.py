@@ -7,9 +7,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
 
-from paseo_protocol.project.adoption.naming import words
+from paseo_protocol.project.adoption.naming import shared_start, words
 from paseo_protocol.report import catalogue
 from paseo_protocol.report.findings import Finding
 from paseo_protocol.schema.values import show
@@ -57,7 +56,7 @@ def _request_for(push: str, requests: Sequence[str]) -> str | None:
     """Returns the request whose name starts most like that of a push, preferring one that subscribes."""
 
     def score(request: str) -> tuple[int, bool]:
-        return len(commonprefix([words(push), words(request)])), bool(_stems(request) & {"subscr", "open"})
+        return shared_start(words(push), words(request)), bool(_stems(request) & {"subscr", "open"})
 
     best = max(requests, key=score, default=None)
     return best if best and score(best)[0] * 2 >= len(words(push)) > 0 else None
