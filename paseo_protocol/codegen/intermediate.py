@@ -8,7 +8,7 @@ so the form has no cycles even where the types are recursive.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from paseo_protocol.base import Release, Rules
@@ -36,6 +36,8 @@ class Enumeration:
     values: tuple[Constant, ...]
     open: bool = False
     """Whether a newer peer may send a string that is not listed."""
+    about: tuple[tuple[Constant, About], ...] = field(default=(), compare=False, repr=False)
+    """The values that have a description, a release or a gate of their own. It is no part of the type."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,8 @@ class Record(_Declaration):
     fields: tuple[Field, ...]
     closed: bool
     """Whether a key that has no field is refused."""
+    open: bool
+    """Whether a writer may add any key, with any value. Otherwise such keys are at most tolerated."""
     other_values: Type | None
     """The type of the values under keys that have no field, if the schema restricts those entries."""
     other_keys: Rules | None
@@ -204,6 +208,10 @@ class Api:
     envelope_unions: Mapping[Sender, str]
     """The name of the union of a sender's messages, if they share one envelope and differ in their tags."""
     second_stage_unions: tuple[str, ...]
+    refinements: Mapping[str, tuple[str, ...]]
+    """For each declaration that is parsed a second time, the declarations that its value may then fit."""
+    roots: Mapping[Sender, str]
+    """The name of the declaration of each sender's frames, if the schemas restrict them."""
     releases: tuple[Release, ...]
     capabilities: Mapping[str, About]
     features: Mapping[str, About]
@@ -234,6 +242,6 @@ def references(part: Declaration | Type | None) -> Iterator[str]:
         case TaggedUnion():
             yield from (branch.name for branch in part.branches)
         case Record():
-            for field in part.fields:
-                yield from references(field.type)
+            for each in part.fields:
+                yield from references(each.type)
             yield from references(part.other_values)

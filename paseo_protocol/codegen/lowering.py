@@ -11,7 +11,7 @@ lets types refer to each other in a cycle.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple, TypedDict
@@ -100,6 +100,10 @@ class Lowering:
         self._build_queued()
         return self.declarations[name]
 
+    def name_of(self, shape: Shape) -> str | None:
+        """Returns the name of a shape's declaration, or None if it has none."""
+        return self._names.get(shape)
+
     def _take_name(self, wanted: str) -> str:
         name = type_name(wanted, self._taken_names, self._reserved_names)
         self._taken_names.add(name)
@@ -156,6 +160,7 @@ class Lowering:
             **header,
             fields=fields,
             closed=_is_closed(shape),
+            open=shape.other_keys == "kept",
             other_values=other_values,
             other_keys=self._rules(shape).keys if has_entries else None,
         )
@@ -221,7 +226,8 @@ class Lowering:
                 return _Constrained(_ANY)
             case Constants():
                 is_enum = "enum" in annotations.written
-                return _Constrained(self._constants(shape.values, shape.place, is_enum=is_enum))
+                notes = {identity(value): annotations.of_value(value) for value in shape.values}
+                return _Constrained(self._constants(shape.values, notes, shape.place, is_enum=is_enum))
             case String():
                 return _Constrained(ir.Primitive("string"), self._rules(shape))
             case Number():
@@ -242,8 +248,13 @@ class Lowering:
     def _map_values(self, shape: Object, name: str) -> ir.Type:
         return self._any_member([*(schema for _, schema in shape.keyed), shape.rest], f"{name} Value")
 
-    def _constants(self, values: Sequence[Json], place: Place, *, is_enum: bool) -> ir.Type:
-        """Returns the type of a set of values. An `enum` may grow later, even if it has a single value."""
+    def _constants(
+        self, values: Sequence[Json], notes: Mapping[object, Annotations], place: Place, *, is_enum: bool
+    ) -> ir.Type:
+        """Returns the type of a set of values. An `enum` may grow later, even if it has a single value.
+
+        `notes` has the annotations of each value, by its identity.
+        """
         values = [
             int(value) if isinstance(value, float) and value.is_integer() else value for value in values
         ]
@@ -261,7 +272,9 @@ class Lowering:
         members: list[ir.Type] = []
         if listed:
             strings = sum(isinstance(value, str) for value in listed)
-            members.append(ir.Enumeration(tuple(listed), open=strings > 1 or (strings == 1 and is_enum)))
+            is_open = strings > 1 or (strings == 1 and is_enum)
+            noted = [(value, about(note)) for value in listed if (note := notes[identity(value)]).written]
+            members.append(ir.Enumeration(tuple(listed), open=is_open, about=tuple(noted)))
         if has_both_booleans:
             members.append(ir.Primitive("boolean"))
         members += [_WIDEST_OF_JSON_TYPE[json_type] for json_type in widened]
@@ -299,7 +312,12 @@ class Lowering:
             ]
         values = {identity(value): value for branch in constants for value in _values(branch)}
         is_enum = any("enum" in branch.annotations.written for branch in constants)
-        members.append(self._constants(list(values.values()), shape.place, is_enum=is_enum))
+        notes = {
+            identity(value): Annotations.merged([each.annotations.of_value(value).written, *each.sites[:1]])
+            for each in constants
+            for value in _values(each)
+        }
+        members.append(self._constants(list(values.values()), notes, shape.place, is_enum=is_enum))
         return _Constrained(_any_of(members), rules)
 
 

@@ -47,7 +47,7 @@ def describe(protocol: Protocol, reserved_names: Container[str] = ()) -> ir.Api:
         for message in protocol.messages
         for tag, schema in message.second_stages.items()
     }
-    second_stage_unions = tuple(_declare_second_stage_unions(protocol, lowering))
+    second_stage_unions = dict(_declare_second_stage_unions(protocol, lowering))
     envelope_unions = {
         sender: name for sender in SENDERS if (name := _declare_envelope_union(listed[sender], lowering))
     }
@@ -59,7 +59,9 @@ def describe(protocol: Protocol, reserved_names: Container[str] = ()) -> ir.Api:
         },
         second_stages=_messages(second_stages, {}),
         envelope_unions=envelope_unions,
-        second_stage_unions=second_stage_unions,
+        second_stage_unions=tuple(second_stage_unions.values()),
+        refinements=_refinements(protocol, lowering, second_stage_unions),
+        roots={side: name for side, root in protocol.roots.items() if (name := lowering.name_of(root.shape))},
         releases=tuple(
             Release(str(each.version), str(each.date) if each.date else None, each.partial)
             for each in protocol.bundle.releases
@@ -125,12 +127,29 @@ def _without_parent(payload: Schema) -> Schema:
     return Schema(payload.sites, payload.place)
 
 
-def _declare_second_stage_unions(protocol: Protocol, lowering: Lowering) -> Iterator[str]:
+def _declare_second_stage_unions(protocol: Protocol, lowering: Lowering) -> Iterator[tuple[str, str]]:
+    """Yields the name of each definition that is parsed twice, with the name of its payloads' union."""
     for name, schema in protocol.definitions.items():
         if (refinements := schema.refinements) is not None:
             union = replace(refinements, branches=tuple(map(_without_parent, refinements.branches)))
             annotations = Annotations({"description": f"`{name}`, parsed a second time."})
-            yield lowering.declare(union, f"Refined {name}", annotations).name
+            yield name, lowering.declare(union, f"Refined {name}", annotations).name
+
+
+def _refinements(
+    protocol: Protocol, lowering: Lowering, unions: Mapping[str, str]
+) -> dict[str, tuple[str, ...]]:
+    """Links each first stage to its union. One that is no definition has none, and gets its payloads."""
+    found: dict[str | None, tuple[str, ...]] = {}
+    for message in protocol.messages:
+        shape = message.schema.shape
+        for field in shape.fields.values() if isinstance(shape, Object) else ():
+            if field.schema.name is None and (payloads := field.schema.refinements):
+                names = (lowering.name_of(_without_parent(each).shape) for each in payloads.branches)
+                found[lowering.name_of(field.schema.shape)] = tuple(filter(None, names))
+    for name, union in reversed(list(unions.items())):
+        found[lowering.name_of(protocol.definitions[name].shape)] = (union,)
+    return {name: stages for name, stages in found.items() if name and stages}
 
 
 def _declare_envelope_union(messages: list[Message], lowering: Lowering) -> str | None:

@@ -7,6 +7,7 @@ from paseo_protocol.report import catalogue
 from paseo_protocol.report.outcome import FAILING, Report
 from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.loading.bundle import Bundle
+from paseo_protocol.schema.loading.polymorphism import move_tags_to_definitions
 from paseo_protocol.schema.loading.writers import has_writers
 from paseo_protocol.schema.values import Json
 from paseo_protocol.versions import Version
@@ -18,6 +19,14 @@ def export_schemas(releases: Releases, release: Version | None) -> Json:
         return releases.at(release).bundle.to_json({"x-release": str(release)})
     table = [entry.to_json() for entry in releases.bundle.releases]
     return releases.bundle.to_json({"x-releases": table} if table else {})
+
+
+def export_typescript(releases: Releases, release: Version | None) -> str:
+    """Returns TypeScript for the schemas as they were at `release`, or else for every release."""
+    from paseo_protocol.codegen.typescript import typescript_of
+
+    move_tags_to_definitions(releases.bundle)
+    return typescript_of(releases.reader if release is None else releases.at(release))
 
 
 def review_import(bundle: Bundle, *, strict: bool) -> Report:

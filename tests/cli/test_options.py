@@ -17,6 +17,7 @@ VALUES = {
     "VERSION": ("0.3.1", "0.4.0"),
     "DATE": ("2026-01-01", "2026-01-02"),
     "format": ("json", "text"),
+    "language": ("json-schema", "typescript"),
     "omits": ("unset", "none"),
     "sender": ("app", "daemon"),
 }
