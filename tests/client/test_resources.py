@@ -171,6 +171,32 @@ async def test_a_worktree_is_made_diffed_and_removed(release):
         assert daemon.subscriptions("diff") == []
 
 
+@each_era
+async def test_a_cached_list_of_worktrees_is_brought_up_to_date(release):
+    async with connected(release) as (daemon, client):
+        daemon.add_folder("/repo", {"a": "a"})
+        daemon.add_folder("/other", {"a": "a"})
+        old = (await client.worktrees.create("/repo", "old")).workspace_directory
+        cached = {
+            "worktrees": [each.model_dump() for each in await client.worktrees.list("/repo")],
+            "error": None,
+        }
+        daemon.handle(
+            m.PaseoWorktreeListRequest,
+            lambda request, socket: socket.send_raw(
+                raw("paseo_worktree_list_response", requestId=request.request_id, **cached)
+            ),
+        )
+        await client.worktrees.archive(old)
+        await client.worktrees.create("/other", "foreign")
+        new = (await client.worktrees.create("/repo", "new")).workspace_directory
+        assert [(each.worktree_path, each.branch_name) for each in await client.worktrees.list("/repo")] == [
+            (new, "new")
+        ]
+        await client.worktrees.archive(new)
+        assert await client.worktrees.list("/repo") == []
+
+
 @pytest.mark.parametrize(
     ("update", "code"),
     [

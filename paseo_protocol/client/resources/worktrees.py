@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -46,7 +47,22 @@ class Worktrees(Resource):
     async def list(self, repository: StrPath) -> Sequence[m.PaseoWorktree]:
         """Returns the worktrees that Paseo made of a repository. Any of its worktrees names it too."""
         request = m.PaseoWorktreeListRequest(cwd=on_daemon(repository))
-        return (await self._client.request(request, resend=True)).payload.worktrees
+        listed = (await self._client.request(request, resend=True)).payload.worktrees
+        # The daemon's list can be 15 seconds old. Its workspaces and its directories show what changed since.
+        known = {worktree.worktree_path: worktree for worktree in listed}
+        branches = await self._branches_in_use(on_daemon(repository))
+        folders: dict[str, dict[str, m.FileEntry]] = {}
+        worktrees = []
+        for path in known | branches:
+            parent, name = re.split(r"[/\\](?=[^/\\]*$)", path)
+            if parent not in folders:
+                folders[parent] = await self._entries(parent)
+            if entry := folders[parent].get(name):
+                new = m.PaseoWorktree(
+                    worktree_path=path, created_at=entry.modified_at, branch_name=branches.get(path)
+                )
+                worktrees.append(known.get(path, new))
+        return worktrees
 
     async def archive(self, path: StrPath) -> Sequence[str]:
         """Archives every workspace in a worktree, and returns the ids of the agents that went with them.
@@ -66,6 +82,25 @@ class Worktrees(Resource):
                 )
                 return (await self._client.request(request)).payload.removed_agents or []
         raise not_found("paseo_worktree_archive_request", f"worktree of Paseo's at {wanted}")
+
+    async def _branches_in_use(self, cwd: str) -> dict[str, str | None]:
+        """Returns the branch of each worktree of this repository that has a workspace, by its path."""
+        status = (await self._client.request(m.CheckoutStatusRequest(cwd=cwd), resend=True)).payload
+        root = getattr(status, "main_repo_root", None) or getattr(status, "repo_root", None)
+        placements = (getattr(each, "project", None) for each in await self._client.workspaces.list())
+        return {
+            checkout.worktree_root or checkout.cwd: checkout.current_branch
+            for checkout in (placement.checkout for placement in placements if placement)
+            if isinstance(checkout, m.PaseoProjectCheckout) and checkout.main_repo_root == root
+        }
+
+    async def _entries(self, folder: str) -> dict[str, m.FileEntry]:
+        try:
+            return {entry.name: entry for entry in await self._client.files.list(folder)}
+        except RequestFailed as error:
+            if "ENOENT" not in error.reason:
+                raise
+            return {}
 
 
 def _parts(path: str) -> tuple[str, ...]:
