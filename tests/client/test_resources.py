@@ -4,14 +4,14 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from client_support import BROADCASTING, OWNED, SELECTIVE, connected, raw, round_trip, sent
+from client_support import BROADCASTING, SELECTIVE, connected, raw, round_trip, sent
 
 from paseo_protocol import messages as m
 from paseo_protocol.client import RequestFailed, RequestTimeout, Unsupported
 from paseo_protocol.client.resources import diffs, workspaces
 from paseo_protocol.wire import ProtocolError
 
-each_era = pytest.mark.parametrize("release", [BROADCASTING, SELECTIVE, OWNED])
+each_era = pytest.mark.parametrize("release", [BROADCASTING, SELECTIVE, pytest.param(None, id="latest")])
 
 
 @pytest.fixture(autouse=True)

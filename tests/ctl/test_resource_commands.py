@@ -10,7 +10,7 @@ from client_support import raw
 
 from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl import main
-from paseo_protocol.cli.ctl.resources import cadences
+from paseo_protocol.cli.ctl.resources import cadences, health
 from paseo_protocol.standin import StandIn
 
 pytestmark = pytest.mark.parametrize("paseo_release", ["0.5.0-beta.4"])
@@ -86,6 +86,14 @@ def test_status_prints_what_it_knows_when_it_cannot_ask(run, tmp_path, paseo_rel
     with StandIn(paseo_release, password="secret") as locked:
         assert state(locked.address) == "auth_required"
         assert state(f"tcp://{locked.address}?password=wrong") == "auth_failed"
+
+
+def test_a_local_daemon_that_does_not_answer(tmp_path, paseo_release):
+    states = []
+    for lock in ('{"pid": ', json.dumps({"pid": 2**31 - 1}), json.dumps({"pid": os.getpid()})):
+        (tmp_path / "paseo.pid").write_text(lock)
+        states.append(health._local_facts(tmp_path, answers=False)["localDaemon"])
+    assert states == ["stopped", "stale_pid", "unresponsive"]
 
 
 def test_providers_are_listed_once_loaded_and_without_hidden_models(run, paseo_daemon):

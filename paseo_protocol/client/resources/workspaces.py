@@ -35,7 +35,8 @@ class Workspaces(Resource):
     async def watch(self) -> AsyncIterator[Mapping[str, m.WorkspaceDescriptor]]:
         """Yields the workspaces by id, first as they are now and then after each change or reconnect.
 
-        The mapping is reused, so copy it if you keep it.
+        The mapping is reused, so copy it if you keep it. Before 0.2.0 a daemon does not push what other
+        clients do to workspaces.
         """
         known: dict[str, m.WorkspaceDescriptor] | None = None
         async with self._client.subscribe(_page_request(None, None)) as updates:
