@@ -397,7 +397,8 @@ class SyncWorkspaces(SyncResource):
     def watch(self) -> Iterator[Mapping[str, m.WorkspaceDescriptor]]:
         """Yields the workspaces by id, first as they are now and then after each change or reconnect.
 
-        The mapping is reused, so copy it if you keep it.
+        The mapping is reused, so copy it if you keep it. Before 0.2.0 a daemon does not push what other
+        clients do to workspaces.
         """
 
     def open(self, path: StrPath) -> m.WorkspaceDescriptor:
