@@ -13,7 +13,7 @@ from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT, Model
 from paseo_protocol.standin.downgrades import sees_background_agents, sees_provider
 from paseo_protocol.standin.errors import RequestError
-from paseo_protocol.standin.placement import placement_of
+from paseo_protocol.standin.placement import placement_of, workspace_of
 from paseo_protocol.standin.runner import now
 from paseo_protocol.standin.subscriptions import Subscription
 
@@ -110,7 +110,7 @@ def lists_agent(request: m.FetchAgentsRequest, agent: m.AgentSnapshot, socket: S
 
 
 def _asks_for_background(request: m.FetchAgentsRequest | m.FetchWorkspacesRequest) -> bool:
-    return bool(request.include_background or (request.filter and request.filter.include_background))
+    return any(each and each.include_background for each in (request, request.filter))
 
 
 def _is_shown(request: m.FetchAgentsRequest, agent: m.AgentSnapshot, socket: Socket) -> bool:
@@ -119,7 +119,7 @@ def _is_shown(request: m.FetchAgentsRequest, agent: m.AgentSnapshot, socket: Soc
         return True
     if agent.internal or (agent.background and not sees_background_agents(socket)):
         return False
-    workspace = socket.daemon.workspaces.get(agent.workspace_id or "")
+    workspace = workspace_of(socket.daemon, agent)
     return _asks_for_background(request) or not (agent.background or (workspace and workspace.background))
 
 

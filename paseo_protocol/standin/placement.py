@@ -59,9 +59,15 @@ def placement(daemon: StandIn, cwd: str, workspace_name: str | None = None) -> m
     )
 
 
+def workspace_of(daemon: StandIn, agent: m.AgentSnapshot) -> m.WorkspaceDescriptor | None:
+    """Returns an agent's workspace, or None if it has none or that is archived."""
+    # COMPAT(agentWorkspace): added in v0.1.97, remove after 2027-06-26 once the schemas require the field.
+    return None if agent.workspace_id is None else daemon.workspaces.get(agent.workspace_id)
+
+
 def placement_of(daemon: StandIn, agent: m.AgentSnapshot) -> m.ProjectPlacement:
     """Describes where an agent works."""
-    workspace = daemon.workspaces.get(agent.workspace_id or "")
+    workspace = workspace_of(daemon, agent)
     if workspace and workspace.project and workspace.workspace_directory == agent.cwd:
         return workspace.project
     return placement(daemon, agent.cwd)

@@ -36,6 +36,11 @@ def trim_title_in(frame: Json) -> None:
             raise ValueError(f"the title is longer than {_LONGEST_GIVEN} UTF-16 units")
 
 
+def is_found(search: str | None, text: str) -> bool:
+    """True if the text contains what a client searches for, in any letter case, or if it has no search."""
+    return search is None or trim(search).lower() in text.lower()
+
+
 def title_from(prompt: str | None) -> str | None:
     """Returns the title that a daemon derives from a first prompt: the start of its first line."""
     line = re.sub(f"[{_SPACE}]+", " ", trim(prompt or "").partition("\n")[0])

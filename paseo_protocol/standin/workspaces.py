@@ -154,7 +154,9 @@ def restore_workspace(daemon: StandIn, id: str) -> None:
     if checkout and checkout.root not in daemon.git.checkouts:
         daemon.git.checkouts[checkout.root] = checkout
         daemon.disk.declare(checkout.root, checkout.history[-1].tree)
-    add_workspace(daemon, directory_of(workspace), workspace.title or None, id)
+    daemon.workspaces[id] = workspace.model_copy(update={"status": "done"})
+    workspace_changed(daemon, id)
+    update_workspace(daemon, id)  # Its project or its files may have changed meanwhile.
 
 
 def remove_if_unused(daemon: StandIn, checkout: Checkout | None) -> None:

@@ -63,6 +63,7 @@ def make_worktree(daemon: StandIn, cwd: str, wanted: m.WorktreeWorkspaceSource) 
         start = wanted.ref_name or wanted.base_branch or MAIN
         if start not in branches:
             raise RequestError(f"Base branch not found: {start}")
+        # COMPAT(worktreeBranch): added in v0.2.0, remove after 2027-06-26 once the schemas require the field.
         branch = _unused(wanted.branch_name or slug, branches)
     root = _unused(root, daemon.git.checkouts)
     history = branches.setdefault(branch, list(branches[start]))

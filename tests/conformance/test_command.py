@@ -60,7 +60,7 @@ def test_a_named_daemon_is_only_read_and_the_rest_is_shown_as_skipped():
         status, (result, _) = results_of("--host", daemon.address)
     assert (status, result["faults"]) == (0, dict.fromkeys(READ_ONLY))
     verbs = {message.type.split(".")[-1].split("_")[0] for message in daemon.received}
-    assert verbs <= {"hello", "ping", "fetch", "request"}
+    assert verbs <= {"hello", "ping", "fetch", "get", "request"}
     assert not any("create" in message.type for message in daemon.received)
     others = [outcome for name, outcome in result["scenarios"].items() if name not in READ_ONLY]
     assert {(outcome["status"], outcome["reason"]) for outcome in others} == {

@@ -88,6 +88,7 @@ def test_a_write_reaches_watchers_and_a_stale_one_conflicts(app):
     assert [each["version"]["size"] for each in app.drain("fs.file.update")] == [6]
 
 
+@pytest.mark.paseo_daemon("0.1.102", "0.5.0-beta.4", "0.11.1")
 def test_a_terminal_streams_until_its_shell_exits(app):
     assert app.ask("create_terminal_request", cwd="/p")["error"] == "workspaceId is required"
     app.ask("open_project_request", cwd="/p")

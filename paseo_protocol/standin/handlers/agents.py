@@ -18,7 +18,7 @@ from paseo_protocol.standin.downgrades import sees_provider
 from paseo_protocol.standin.errors import DaemonError, RequestError
 from paseo_protocol.standin.placement import placement_of
 from paseo_protocol.standin.sockets import Socket
-from paseo_protocol.standin.titles import trim
+from paseo_protocol.standin.titles import is_found, trim
 
 _STATUS_PRIORITY = {"error": 1, "running": 2, "initializing": 3}
 
@@ -90,12 +90,12 @@ def list_history(request: m.FetchAgentHistoryRequest, socket: Socket) -> Model:
     """Lists agents as `list_agents` does, with the archived ones unless the filter leaves them out."""
     wanted = request.filter or m.AgentFilter()
     wanted = wanted.model_copy(update={"include_archived": wanted.include_archived is not False})
-    listing, search = m.FetchAgentsRequest(filter=wanted), trim(request.search or "").lower()
+    listing = m.FetchAgentsRequest(filter=wanted)
     snapshots = (agent.snapshot for agent in socket.daemon.agents.values())
     listed = [
         each
         for each in snapshots
-        if lists_agent(listing, each, socket) and search in (each.title or "").lower()
+        if lists_agent(listing, each, socket) and is_found(request.search, each.title or "")
     ]
     page, info = page_of(
         listed, _sort_values, _order(request.sort), request.page, whole=False, name="fetch_agents"

@@ -50,10 +50,12 @@ def get_settings(request: m.GetDaemonConfigRequest, socket: Socket) -> Model:
 
 def change_settings(request: m.SetDaemonConfigRequest, socket: Socket) -> Model:
     """Merges a patch into the settings. The only one with an effect here is a provider's `enabled`."""
-    daemon, patch = socket.daemon, request.config.model_dump()
-    removed = patch.pop("removeProviders", ())
+    daemon, patch = socket.daemon, request.config.model_copy(update={"remove_providers": None}).model_dump()
     merged = _merged(daemon.settings.model_dump(), patch)
-    merged["providers"] = {name: each for name, each in merged["providers"].items() if name not in removed}
+    if removed := request.config.remove_providers:
+        merged["providers"] = {
+            name: each for name, each in merged["providers"].items() if name not in removed
+        }
     if (settings := m.DaemonConfig.model_validate(merged)) != daemon.settings:
         daemon.settings = settings
         daemon.announce(m.DaemonConfigChangedStatus(config=settings))

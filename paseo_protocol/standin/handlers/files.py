@@ -29,13 +29,13 @@ async def explore(request: m.FileExplorerRequest, socket: Socket) -> Model | Non
         path = path_in(cwd, given)
         if request.mode == "list":
             outcome["directory"] = _listing(disk, cwd, path)
-        elif len((file := disk.file(path)).content) > (request.max_bytes or len(file.content)):
+        elif request.max_bytes and len(disk.file(path).content) > request.max_bytes:
             raise RequestError("File is too large to display")
         elif request.accept_binary:
-            await _stream(socket, request.request_id or "", path, file)
+            await _stream(socket, request.request_id or "", path, disk.file(path))
             return None
         else:
-            outcome["file"] = _content(posixpath.relpath(path, cwd), file)
+            outcome["file"] = _content(posixpath.relpath(path, cwd), disk.file(path))
     except RequestError as error:
         outcome["error"] = str(error)
     payload = m.FileExplorerResponsePayload(
@@ -86,6 +86,7 @@ async def _stream(socket: Socket, request_id: str, path: str, file: File) -> Non
     """Sends a file as binary frames. Before 0.2.3, all of it goes in one chunk."""
     behaviour, size = socket.daemon.behaviour, len(file.content)
     kind, media_type = classify(path, file.content)
+    # COMPAT(fileRevision): added in v0.2.0, remove after 2027-06-26 once daemon floor >= v0.2.0.
     begin = m.FileBegin(
         mime=media_type,
         size=size,

@@ -11,6 +11,7 @@ from paseo_protocol.standin.dispatch import Handler, log_error
 from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.launching import start_agent
 from paseo_protocol.standin.sockets import Socket
+from paseo_protocol.standin.titles import is_found
 
 if TYPE_CHECKING:
     from paseo_protocol.standin.daemon import StandIn
@@ -38,7 +39,7 @@ def list_sessions(request: m.FetchRecentProviderSessionsRequest, socket: Socket)
         if request.cwd in (None, entry.cwd)
         and (request.providers is None or entry.provider_id in request.providers)
         and entry.last_activity_at >= (request.since or "")
-        and (request.query or "").lower() in f"{entry.title}\n{entry.cwd}".lower()
+        and is_found(request.query, f"{entry.title}\n{entry.cwd}")
     }
     entries = [entry for key, entry in found.items() if key not in imported]
     payload = m.FetchRecentProviderSessionsResponsePayload(
@@ -66,6 +67,7 @@ def import_session(request: m.ImportAgentRequest, socket: Socket) -> Model | Non
 
 def _agent_from(request: m.ImportAgentRequest, daemon: StandIn) -> Agent:
     """Imports a session. One that no test has added has no history, as with the `mock` provider."""
+    # COMPAT(importFields): added in v0.1.71, remove after 2027-06-26 once the schemas drop the old names.
     provider, id = request.provider_id or request.provider, request.provider_handle_id or request.session_id
     if not (provider and id):
         raise RequestError("Import requires providerId and providerHandleId")

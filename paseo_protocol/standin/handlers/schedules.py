@@ -50,6 +50,7 @@ def create(request: m.ScheduleCreate, socket: Socket) -> Model:
     if isinstance(target, m.SelfScheduleTarget):
         target = m.AgentScheduleTarget(agent_id=target.agent_id)
     has_interval, following = isinstance(request.cadence, m.IntervalCadence), next_run(request.cadence)
+    # COMPAT(runOnCreate): added in v0.1.70, remove after 2027-06-26 once the schemas require the field.
     is_due = has_interval if request.run_on_create is None else request.run_on_create
     schedule = m.Schedule(
         id=uuid4().hex[:8],

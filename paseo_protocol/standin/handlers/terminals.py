@@ -45,6 +45,7 @@ def _new_terminal(request: m.CreateTerminalRequest, socket: Socket) -> Terminal:
         raise RequestError(f"Agent-backed terminals are no longer supported for agent {request.agent_id}")
     by_directory = {directory_of(workspace): id for id, workspace in reversed(daemon.workspaces.items())}
     around = (by_directory[path] for path in upwards(request.cwd) if path in by_directory)
+    # COMPAT(terminalWorkspace): added in v0.1.97, remove after 2027-06-26 once the schemas require the field.
     workspace_id = request.workspace_id or next(around, None)
     if workspace_id is None and daemon.behaviour.since("0.1.97"):
         raise RequestError("workspaceId is required")
