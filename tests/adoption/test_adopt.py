@@ -288,6 +288,9 @@ def test_messages_go_to_their_domains_and_check_passes_once_the_list_is_done():
 
 DIFFERENCES = """
 [[difference]]
+omit = "plain-unions"
+reason = "Not allowed."
+[[difference]]
 omit = "container-defaults"
 reason = "Not allowed."
 [[difference]]
@@ -306,10 +309,18 @@ def with_differences(text):
 
 
 def test_recorded_differences_are_subtracted_by_adopt_and_by_the_diff_loop():
-    ours = obj({"secret?": STRING, "list?": {"type": "array"}, "mode": enum("a", "b")})
+    ours = obj({"secret?": STRING, "list?": {"type": "array"}, "u": union(A, B), "mode": enum("a", "b")})
     start(ours)
     with_differences("\ufeff" + DIFFERENCES.replace("\n", "\r\n").replace("reason", "Reason"))
-    adopt(obj({"list?": {"type": "array", "default": []}, "mode": enum("a", "b", "debug")}))
+    adopt(
+        obj(
+            {
+                "list?": {"type": "array", "default": []},
+                "u": {"anyOf": [A, B]},
+                "mode": enum("a", "b", "debug"),
+            }
+        )
+    )
     assert written()["properties"] == ours["properties"]
     assert "secret" in compat("changelog", "2.0.0", "new.json", cwd=".").stdout
     listed = compat("changelog", "2.0.0", "new.json", "--upstream", cwd=".")

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from paseo_protocol.compat.purity import FINDERS
 from paseo_protocol.files import InputError, did_you_mean, read_text
+from paseo_protocol.report import catalogue
 from paseo_protocol.schema.annotations import value_key
 from paseo_protocol.schema.loading.bundle import Bundle, reference_to
 from paseo_protocol.schema.loading.documents import Fragment
@@ -20,7 +22,7 @@ from paseo_protocol.settings import parse_toml
 
 FORMAT = 1
 SIZE_LIMIT = 2**20
-OMISSIONS = ("container-defaults", "unmodelled-checks")
+OMISSIONS = ("container-defaults", "unmodelled-checks", "plain-unions")
 _KEYS = ("omit", "ours", "theirs", "message", "path", "reason")
 
 
@@ -31,7 +33,7 @@ class Difference:
     where: str
     reason: str
     omit: str | None = None
-    """A kind of keyword that we leave out everywhere."""
+    """A kind of construct that we leave out everywhere."""
     ours: str | None = None
     """A field, an enum value or a branch's tag that only we have at `message` and `path`."""
     theirs: str | None = None
@@ -143,6 +145,12 @@ def _omit(bundle: Bundle, what: str) -> bool:
     def holds_others(part: Fragment) -> bool:
         return any(isinstance(leaf, Object | Array) for leaf in leaves(Schema.of(part).shape))
 
+    if what == "plain-unions":
+        plain = [part for part in bundle.fragments() if any(FINDERS[catalogue.UNION_UNDISCRIMINATED](part))]
+        for part in plain:
+            if isinstance(union := Schema.of(part).shape, Union):
+                part["discriminator"] = {"propertyName": union.tag}
+        return bool(plain)
     keyword = "default" if what == "container-defaults" else "x-unmodelled"
     found = [part for part in bundle.fragments() if keyword in part]
     if keyword == "default":
