@@ -2,7 +2,7 @@
 
 Usage: check_views.py FOLDER [SCHEMAS]
 The folder has releases/VERSION.json. SCHEMAS is ours unless given. The recorded differences are subtracted
-first, and one that no release needs is a fault.
+first, and one about a field, a value or a branch that no release needs is a fault.
 """
 
 import sys
@@ -41,7 +41,11 @@ def main(folder, schemas=None):
             found[difference].append(str(version))
     labels = list(map(str, versions))
     faults = [f"{spans(where, labels)}: {what}" for what, where in found.items()]
-    faults += [f"{one.where}: no release needs it" for one in read_differences(RECORDED) if one not in needed]
+    faults += [
+        f"{one.where}: no release needs it"
+        for one in read_differences(RECORDED)
+        if not one.omit and one not in needed
+    ]
     for fault in faults:
         print(fault)
     print(f"{len(labels)} releases, {spans(labels, labels)}: {len(needed)} recorded, {len(faults)} faults")

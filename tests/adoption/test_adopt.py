@@ -425,3 +425,11 @@ def test_an_object_that_the_input_repeats_is_defined_once():
     report = adopt(obj({"a?": POINT, "b?": {"type": "array", "items": POINT}}))
     assert written()["$defs"] == {"FrameA": POINT}
     assert "FrameA; the input has no name for it" in report
+
+
+def test_a_lenient_field_that_the_input_leaves_open_can_keep_our_schema():
+    ours = obj(a={"x-lenient": True, **STRING})
+    start(ours)
+    with_differences('[[difference]]\nomit = "opaque-values"\nreason = "A transform hides it."\n')
+    adopt(obj(a={"x-lenient": True}))
+    assert written()["properties"] == ours["properties"]

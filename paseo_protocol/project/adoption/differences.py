@@ -9,20 +9,22 @@ from typing import Any
 
 from paseo_protocol.compat.purity import FINDERS
 from paseo_protocol.files import InputError, did_you_mean, read_text
+from paseo_protocol.project.adoption.matching import alternatives, match
 from paseo_protocol.report import catalogue
 from paseo_protocol.schema.annotations import value_key
 from paseo_protocol.schema.loading.bundle import Bundle, reference_to
 from paseo_protocol.schema.loading.documents import Fragment
 from paseo_protocol.schema.loading.keywords import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE
+from paseo_protocol.schema.model.fingerprints import Fingerprints
 from paseo_protocol.schema.model.protocol import Protocol, tagged_branches
 from paseo_protocol.schema.model.schema import Schema
-from paseo_protocol.schema.model.shapes import Array, Constants, Object, Union, leaves
+from paseo_protocol.schema.model.shapes import Anything, Array, Constants, Object, Union, leaves
 from paseo_protocol.schema.values import Json
 from paseo_protocol.settings import parse_toml
 
 FORMAT = 1
 SIZE_LIMIT = 2**20
-OMISSIONS = ("container-defaults", "unmodelled-checks", "plain-unions")
+OMISSIONS = ("container-defaults", "unmodelled-checks", "plain-unions", "opaque-values")
 _KEYS = ("omit", "ours", "theirs", "message", "path", "reason")
 
 
@@ -90,7 +92,11 @@ def subtract(
     copy = replace(copy, root=_Copier(copy.definitions).copy(theirs.root, theirs.definitions.values()))
     used = set()
     for difference in differences:
-        if _omit(copy, difference.omit) if difference.omit else _graft(copy, ours, difference):
+        if difference.omit == "opaque-values":
+            has_effect = _describe_opaque_values(copy, ours)
+        else:
+            has_effect = _omit(copy, difference.omit) if difference.omit else _graft(copy, ours, difference)
+        if has_effect:
             used.add(difference)
             copy = replace(copy)  # A bundle remembers its fragments, and a fragment its shapes.
             for fragment in copy.fragments():
@@ -157,6 +163,39 @@ def _omit(bundle: Bundle, what: str) -> bool:
         found = [part for part in found if isinstance(part[keyword], dict | list) or holds_others(part)]
     for part in found:
         del part[keyword]
+    return bool(found)
+
+
+def _describe_opaque_values(bundle: Bundle, ours: Protocol) -> bool:
+    """Gives our schema to each field that both read leniently, and of which their schema says nothing."""
+    theirs, prints = Protocol(bundle), Fingerprints()
+    pending = [(ours.roots[sender], root) for sender, root in theirs.roots.items() if sender in ours.roots]
+    seen, found = set(), []
+    while pending:
+        our, their = pending.pop()
+        if (
+            our.lenient
+            and their.lenient
+            and isinstance(their.shape, Anything) != isinstance(our.shape, Anything)
+        ):
+            found += [(our, their)] if isinstance(their.shape, Anything) else []
+        elif (shapes := (our.written_shape, their.written_shape)) not in seen:
+            seen.add(shapes)
+            for one, other in match(
+                alternatives(shapes[0]), alternatives(shapes[1]), prints
+            ).counterparts.items():
+                if isinstance(one.shape, Object) and isinstance(other.shape, Object):
+                    fields = other.shape.fields
+                    pending += [
+                        (f.schema, fields[k].schema) for k, f in one.shape.fields.items() if k in fields
+                    ]
+                elif isinstance(one.shape, Array) and isinstance(other.shape, Array):
+                    pending.append((one.shape.items, other.shape.items))
+    for our, their in found:
+        copy, site = _Copier(bundle.definitions).copy(our.sites[0]), their.sites[0]
+        site.clear()
+        site.update(copy)
+        site.target = copy.target
     return bool(found)
 
 

@@ -13,7 +13,7 @@ from paseo_protocol.schema.loading.bundle import Bundle
 from paseo_protocol.schema.model.protocol import Protocol
 from paseo_protocol.schema.values import Steps
 
-_MADE_UP = re.compile(r"T[0-9a-f]{7}|Rec\d+|_*schema\d+|.*[^\w-].*")
+_MADE_UP = re.compile(r"T[0-9a-f]{7}|(Rec|Shared)\d+|_*schema\d+|.*[^\w-].*")
 _FILLERS = frozenset({"request", "response", "get", "set", "list", "fetch", "update", "create", "subscribe"})
 
 

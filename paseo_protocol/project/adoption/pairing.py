@@ -201,9 +201,9 @@ class Pairing:
 
     def _object(self, visit: Visit, ours: Object, theirs: Object) -> None:
         has_fields = ours.fields or any("properties" in part for part in visit.parts)
-        is_map = not theirs.fields and theirs.allows is Undeclared.ANY
-        becomes_map = has_fields and is_map and ours.allows is not Undeclared.ANY
-        becomes_record = not has_fields and (theirs.fields or ours.allows is not theirs.allows)
+        is_map = not theirs.fields and theirs.undeclared is Undeclared.ANY
+        becomes_map = has_fields and is_map and ours.undeclared is not Undeclared.ANY
+        becomes_record = not has_fields and (theirs.fields or ours.undeclared is not theirs.undeclared)
         if becomes_map or becomes_record:
             # Whether a schema has `properties` decides which keys it sends, and has no history of its own.
             return self._note(Kind.REPLACED, visit, visit.site)
@@ -241,7 +241,7 @@ class Pairing:
         names = shape.key_names
         is_free = names is None or (isinstance(names.shape, String) and names.shape.is_unconstrained)
         return (
-            (shape.allows, shape.min_properties, shape.max_properties),
+            (shape.undeclared, shape.min_properties, shape.max_properties),
             frozenset((pattern, self.prints.of(schema)) for pattern, schema in shape.keyed),
             self.prints.of(names) if names and not is_free else None,
             frozenset(map(self.prints.of_condition, shape.conditions)),

@@ -87,7 +87,7 @@ def _unseen_in_frames(one: Shape, other: Shape) -> Iterator[str]:
         yield from (f"may declare {key!r}" for key in one.fields if key not in other.fields)
         if one.other_keys == "refused" != other.other_keys:
             yield "may refuse other keys"
-        if one.allows > other.allows:
+        if one.undeclared > other.undeclared:
             yield "may send other keys"
     ours, theirs = _members(one), _members(other)
     for key, schema in ours.items():
