@@ -38,7 +38,7 @@ async def test_each_form_of_failure_is_an_exception():
         for request, said in [
             (m.FetchAgentRequest(agent_id="nobody"), "not found"),
             (m.CreateAgentRequest(request_id="r1", config=config), r"no such provider \(unknown\)"),
-            (m.ListTerminalsRequest(), "handler"),
+            (m.DaemonGetPairingOfferRequest(), "handler"),
         ]:
             with pytest.raises(RequestFailed, match=said):
                 await client.request(request)

@@ -143,7 +143,8 @@ async def test_an_open_that_times_out_closes_the_socket():
 
 @pytest.mark.parametrize("release", MODES)
 async def test_a_failed_open_raises(release):
-    async with connected(release) as (_, client):
+    async with connected(release) as (daemon, client):
+        del daemon.handlers[m.SubscribeCheckoutDiffRequest]
         with pytest.raises(RequestFailed):
             await client.subscribe(m.SubscribeCheckoutDiffRequest(cwd="/", compare=COMPARE)).__aenter__()
         with pytest.raises(TypeError, match="opens no subscription"):
