@@ -19,6 +19,7 @@ from paseo_protocol.schema.history.releases import shipped_releases
 from paseo_protocol.schema.model.fingerprints import Fingerprints
 from paseo_protocol.schema.model.validation import READER
 from paseo_protocol.schema.values import identity, pointer
+from paseo_protocol.standin.release_behaviour import with_subagent_logs
 from paseo_protocol.testing.strategies import values
 from paseo_protocol.versions import NEXT, Version
 
@@ -48,6 +49,7 @@ def is_waived(message, fault, peer):
 
 
 def check_at_each_release(message, frame):
+    frame = with_subagent_logs(frame)
     for peer, gates in PEERS[message.sender]:
         sent = downgrade(TODAY, frame, gates, message.sender)
         # A reader skips a type that it does not know; whether one may be sent is the rule `message-ungated`.

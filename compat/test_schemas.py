@@ -39,6 +39,7 @@ def test_the_files_are_plain_json_schema_that_any_validator_can_use():
 def test_no_pinned_regression_or_recorded_release_has_been_dropped():
     assert {file.stem for file in (HERE / "regressions").iterdir()} >= {
         "hello-project-updates",
+        "optional-fields",
         "rewind-capabilities",
         "server-info-features",
         "sub-agent-tool-call",

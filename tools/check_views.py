@@ -1,8 +1,9 @@
 """Check that our view of each release says the same as that release's own validator.
 
 Usage: check_views.py FOLDER [SCHEMAS]
-The folder has releases/VERSION.json. SCHEMAS is ours unless given. The recorded differences are subtracted
-first, and one about a field, a value or a branch that no release needs is a fault.
+The folder has releases/VERSION.json, and may have VERSION.partial.json for a partial release. SCHEMAS is ours
+unless given. The recorded differences are subtracted first, and one about a field, a value or a branch that
+no release needs is a fault.
 """
 
 import sys
@@ -21,9 +22,14 @@ from paseo_protocol.schema.model.roots import Roots
 RECORDED = Path(__file__).parent.parent / "compat" / "differences.toml"
 
 
+def file_of(folder, version):
+    partial = folder / f"{version}.partial.json"
+    return partial if partial.exists() else folder / "releases" / f"{version}.json"
+
+
 def compare(folder, ours, version, prints):
     """Returns where a view differs from the release's own schema, and the recorded differences it needs."""
-    real = load_bundle(folder / "releases" / f"{version}.json")
+    real = load_bundle(file_of(folder, version))
     theirs, used = subtract(real, ours.at(version), read_differences(RECORDED))
     return view_differences(
         Side("theirs", Releases(theirs)), Side("ours", ours, version), Roots(), prints
@@ -32,7 +38,8 @@ def compare(folder, ours, version, prints):
 
 def main(folder, schemas=None):
     ours = Releases(load_bundle(schemas)) if schemas else shipped_releases()
-    versions = [release.version for release in ours.bundle.releases if not release.partial]
+    whole = {release.version for release in ours.bundle.releases if not release.partial}
+    versions = [each for each in ours.versions if each in whole or file_of(folder, each).exists()]
     found, needed, prints = defaultdict(list), set(), Fingerprints(tells_openness=True)
     for version in versions:
         differences, used = compare(folder, ours, version, prints)

@@ -69,18 +69,18 @@ class ReleaseBehaviour:
 
     def as_sent(self, frame: Json, capabilities: frozenset[str]) -> Json:
         """Returns a daemon's frame as this release sends it to a client with these capabilities, or None."""
-        known = self.known_part("daemon", _with_logs(frame))
+        known = self.known_part("daemon", with_subagent_logs(frame))
         return known and downgrading.downgrade(self.view, known, capabilities)
 
 
 # COMPAT(subAgentLog): added in v0.17.4, remove after 2027-04-30 once app floor >= v0.17.4.
-def _with_logs(value: Json) -> Json:
+def with_subagent_logs(value: Json) -> Json:
     """Gives each subagent's tool call the empty `log` that daemons send, because older apps require one."""
     if isinstance(value, list):
-        return [_with_logs(item) for item in value]
+        return [with_subagent_logs(item) for item in value]
     if not isinstance(value, dict):
         return value
-    filled = {key: _with_logs(member) for key, member in value.items()}
+    filled = {key: with_subagent_logs(member) for key, member in value.items()}
     match filled:
         case {"detail": {"type": "sub_agent"} as detail}:
             detail.setdefault("log", "")

@@ -55,7 +55,7 @@ class Replay:
     def play(self, recording: Recording, as_release: Version | None = None) -> Iterator[Finding]:
         """Yields the findings for a recording, read as its own releases would, or as `as_release` would."""
         for side, release in recording.releases.items():
-            known = self.releases.latest_up_to(release)
+            known = self.releases.stand_in_for(release)
             if self._is_newer(release):
                 yield from (replace(f, file=recording.file, line=1) for f in self.meet(side, release))
             elif known != release and self.releases.versions and not as_release:
@@ -96,7 +96,7 @@ class Replay:
             for side, release in (peers or {}).items()
             if side in (frame.sender, "daemon")
         )
-        views = list(dict.fromkeys(filter(None, map(self.releases.latest_up_to, releases))))
+        views = list(dict.fromkeys(filter(None, map(self.releases.stand_in_for, releases))))
         try:
             return list(self._frame(frame, views, may_be_new))
         except RecursionError:

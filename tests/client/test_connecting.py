@@ -130,7 +130,7 @@ async def test_no_daemon_and_a_silent_one_fail_at_once_and_in_time():
 
 
 async def test_a_unix_socket_and_tls_with_the_callers_context(tmp_path):
-    async with StandIn(listen=tmp_path / "s") as daemon, Client(daemon.address) as client:
+    async with StandIn(OWNED, listen=tmp_path / "s") as daemon, Client(daemon.address) as client:
         assert client.daemon.version == OWNED
     key, certificate = tmp_path / "key", tmp_path / "certificate"
     make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=t"

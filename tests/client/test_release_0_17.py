@@ -86,6 +86,12 @@ async def test_each_watcher_sees_background_agents_only_if_it_asked(owned, filte
 
 
 async def test_a_background_agent_is_found_by_its_id_and_its_turn_is_followed():
+    is_followed = asyncio.Event()
+
+    async def say_when_followed(turn):
+        turn.say(turn.prompt)
+        await is_followed.wait()
+
     async with connected(NEWEST) as (daemon, client):
         agent = daemon.add_agent(background=True)
         assert (await client.agents.get(agent.id[:8])).background
@@ -93,7 +99,12 @@ async def test_a_background_agent_is_found_by_its_id_and_its_turn_is_followed():
             assert "hi" in "".join([text async for text in client.agents.ask(agent.id[:8], "hi")])
             await timeline.refresh()
             assert timeline.rows
-        agent.prompt("again")
+        daemon.script = say_when_followed
+        agent.prompt("again", "m2")
+        async with client.agents.follow(agent.id[:8]) as turn:
+            assert await anext(turn) == "again"
+            is_followed.set()
+            assert [text async for text in turn] == []
         assert (await client.agents.wait(agent.id[:8])).status == "idle"
 
 

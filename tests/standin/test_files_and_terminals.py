@@ -88,20 +88,18 @@ def test_a_write_reaches_watchers_and_a_stale_one_conflicts(app):
     assert [each["version"]["size"] for each in app.drain("fs.file.update")] == [6]
 
 
-@pytest.mark.paseo_daemon("0.1.102", "0.5.0-beta.4", "0.11.1")
-def test_a_terminal_streams_until_its_shell_exits(app):
+def test_a_terminal_streams_until_its_shell_exits(app, paseo_daemon):
     assert app.ask("create_terminal_request", cwd="/p")["error"] == "workspaceId is required"
     app.ask("open_project_request", cwd="/p")
     app.send("subscribe_terminals_request", cwd="/p")
     id = app.ask("create_terminal_request", cwd="/p/sub")["terminal"]["id"]
     slot = app.ask("subscribe_terminal_request", terminalId=id)["slot"]
-    screen = frame(app).snapshot
-    assert (len(screen.grid), len(screen.grid[0]), screen.cursor.col, screen.grid_wrapped) == (
-        24,
-        80,
-        2,
-        None,
-    )
+    if paseo_daemon.behaviour.since("0.15.0"):
+        assert frame(app).data.endswith(b"$ ")
+    else:
+        screen = frame(app).snapshot
+        size = len(screen.grid), len(screen.grid[0])
+        assert (size, screen.cursor.col, screen.grid_wrapped) == ((24, 80), 2, None)
     app.send("terminal_input", terminalId=id, message={"type": "resize", "rows": 3, "cols": 8})
     send(app, wire.TerminalInputFrame(slot, b"stty sizz\x7fe\x1b[A\r"))
     assert frame(app) == wire.TerminalOutputFrame(slot, b"stty sizz\b \be\r\n3 8\r\n$ ")

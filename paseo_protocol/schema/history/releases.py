@@ -78,6 +78,19 @@ class Releases:
         known = (*self.versions, NEXT)
         return known[count - 1] if (count := bisect_right(known, release)) else None
 
+    def stand_in_for(self, release: Version) -> Version | None:
+        """Returns the known release whose view best reads this version's frames, or None.
+
+        That is the latest one up to it, unless whole minor versions are missing before a partial release.
+        What they added is then annotated with that release, so the earlier view would refuse it wrongly.
+        """
+        earlier = self.latest_up_to(release)
+        later = next((row for row in self.bundle.releases if row.version > release), None)
+        is_in_a_gap = (
+            earlier not in (None, release) and str(earlier).split(".")[:2] != str(release).split(".")[:2]
+        )
+        return later.version if is_in_a_gap and later and later.partial else earlier
+
     def _neighbours(self, release: Version) -> str:
         later = [version for version in self.versions if version > release]
         nearest = [str(version) for version in (self.latest_up_to(release), *later[:1]) if version]
