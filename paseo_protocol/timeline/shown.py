@@ -30,7 +30,7 @@ class Unshown(NamedTuple):
     text: str | None = None
     """The new text of an assistant message or of reasoning. It is None for other items."""
     message: object | None = None
-    """A token that is the same for all text of one message, also across epochs."""
+    """A token that is the same for all text of one message and all states of one item, also across epochs."""
     starts_over: bool = False
     """True if the message turned out to differ from what was shown, so that `text` is the whole of it."""
 
@@ -85,7 +85,11 @@ class ShownRows:
         shown = self._by_row_id[row.id] = known or _Shown(item)
         shown.is_replayed = known is not None
         self._passed.append(shown)
-        return self._update(shown, item) if known or isinstance(item, TEXTS) else Unshown(item)
+        return (
+            self._update(shown, item)
+            if known or isinstance(item, TEXTS)
+            else Unshown(item, None, shown.message)
+        )
 
     def rewrite(self, rows: Sequence[Row] = ()) -> list[Unshown]:
         """Begins a new epoch with the history that it has so far, and returns what is new in that."""
@@ -187,7 +191,7 @@ class ShownRows:
         elif self._appearance(item) == self._appearance(before):
             return None
         shown.item = item
-        return Unshown(item)
+        return Unshown(item, None, shown.message)
 
     def _extend(self, shown: _Shown, more: bytes) -> Unshown | None:
         start, end = shown.reached, shown.reached + len(more)

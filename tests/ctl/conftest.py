@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from paseo_protocol.cli.ctl import main
+
 PASEOCTL = str(Path(sys.executable).with_name("paseoctl"))
 
 
@@ -96,3 +98,19 @@ def ctl(paseo_daemon, tmp_path):
     yield ctl
     for following in ctl.started:
         following.end(signal.SIGKILL)
+
+
+@pytest.fixture
+def run(paseo_daemon, tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, always on the stand-in, and returns its output and its errors."""
+    environment = {"PASEO_HOST": paseo_daemon.address, "PASEO_HOME": str(tmp_path), "HOME": str(tmp_path)}
+    monkeypatch.setattr(os, "environ", environment)
+
+    def run(line, *more, status=0):
+        monkeypatch.setattr(sys, "argv", ["paseoctl", *line.split(), *more])
+        assert main._status() == status, capsys.readouterr()
+        return capsys.readouterr()
+
+    run.json = lambda line, *more: json.loads(run(f"--json {line}", *more).out)
+    run.code = lambda line, *more: json.loads(run(f"--json {line}", *more, status=1).err)["error"]["code"]
+    return run

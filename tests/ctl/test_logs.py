@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from paseo_protocol import messages as m
@@ -88,3 +90,41 @@ def test_a_host_whose_rows_are_too_large_to_cache_leaves_the_other_copies(ctl, p
             large.emit(m.UserMessageItem(text="x" * 22_000))
         ctl("logs", large.id, "--host", str(daemon.address))
     assert ctl("logs", small.id, "--cached").stdout == "[User] kept\n"
+
+
+def folded(output):
+    """Puts the lines of `logs --json` together as the docs say, and returns each row's item."""
+    rows = {}
+    for line in map(json.loads, output.splitlines()):
+        assert (line["change"] == "new") == (line["row"] not in rows)
+        if line["change"] == "append":
+            rows[line["row"]]["text"] += line["item"]["text"]
+        else:
+            rows[line["row"]] = line["item"]
+    return list(rows.values())
+
+
+@pytest.mark.paseo_daemon("0.1.102", "latest")
+def test_followed_json_adds_up_to_the_timeline(ctl, run, paseo_daemon):
+    agent = paseo_daemon.add_agent()
+    agent.emit(m.UserMessageItem(text="left out"))
+    agent.emit(m.AssistantMessageItem(text="Begun\x9b\n"))
+    following = ctl.follow("logs", "-f", "--tail", "0", "--json", agent.id)
+    following.until("Following")
+    agent.emit(m.AssistantMessageItem(text="before \ud83d"))
+    following.until("before")
+    agent.emit(m.AssistantMessageItem(text="\ude00"))
+    agent.emit(tool(m.RunningToolCall))
+    agent.emit(m.AssistantMessageItem(text="Half"))
+    following.until("Half")
+    paseo_daemon.disconnect()
+    agent.rewind(100)
+    agent.emit(m.AssistantMessageItem(text=" and half"))
+    agent.emit(tool(m.CompletedToolCall))
+    agent.emit(m.UserMessageItem(text="last"))
+    following.until("last")
+    assert following.end() == 0
+    whole = run(f"logs --json {agent.id}").out
+    assert folded(following.out) == folded(whole)[1:]
+    assert folded(following.out)[0]["text"] == "Begun\x9b\nbefore 😀"
+    assert (whole.count("\n"), "\x9b" in whole) == (5, False)

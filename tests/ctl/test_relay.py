@@ -1,5 +1,6 @@
 """`paseoctl` with a pairing link, and with HTTP headers."""
 
+import base64
 import json
 
 import pytest
@@ -42,3 +43,14 @@ def test_the_variable_is_used_unless_there_is_a_flag_or_a_relay():
     assert candidates(LINK, environment, ["F: g"])[0].headers == (("F", "g"),)
     with pytest.raises(CommandError, match=r"^PASEO_HEADERS: write each header as 'Name: value'$"):
         candidates("a:1", {"PASEO_HEADERS": "t0ken"})
+
+
+@pytest.mark.paseo_daemon("latest", relay=True)
+def test_a_link_that_asks_for_the_protected_handshake_gets_a_warning(run, paseo_daemon):
+    start, _, offer = paseo_daemon.relay.link.partition("#offer=")
+    asking = json.loads(base64.urlsafe_b64decode(f"{offer}==")) | {"minimumSecurityMode": "protected"}
+    offer = base64.urlsafe_b64encode(json.dumps(asking).encode()).decode()
+    result = run(f"ls --json --host {start}#offer={offer}")
+    assert (result.out, offer in result.err) == ("[]\n", False)
+    assert result.err.startswith("Warning: ")
+    assert "protection" in result.err

@@ -1,5 +1,4 @@
 import json
-import logging
 import os
 import re
 import subprocess
@@ -9,28 +8,10 @@ import pytest
 from client_support import raw
 
 from paseo_protocol import messages as m
-from paseo_protocol.cli.ctl import main
 from paseo_protocol.cli.ctl.resources import cadences, health
 from paseo_protocol.standin import StandIn
 
 pytestmark = pytest.mark.parametrize("paseo_release", ["0.5.0-beta.4"])
-
-
-@pytest.fixture
-def run(paseo_daemon, tmp_path, monkeypatch, capsys):
-    """Runs a command in this process, always on the stand-in, and returns its output and its errors."""
-    environment = {"PASEO_HOST": paseo_daemon.address, "PASEO_HOME": str(tmp_path), "HOME": str(tmp_path)}
-    monkeypatch.setattr(os, "environ", environment)
-
-    def run(line, *more, status=0):
-        monkeypatch.setattr(sys, "argv", ["paseoctl", *line.split(), *more])
-        assert main._status() == status, capsys.readouterr()
-        return capsys.readouterr()
-
-    run.json = lambda line, *more: json.loads(run(f"--json {line}", *more).out)
-    run.code = lambda line, *more: json.loads(run(f"--json {line}", *more, status=1).err)["error"]["code"]
-    yield run
-    logging.disable(logging.NOTSET)
 
 
 def answer(daemon, kind, type, **payload):

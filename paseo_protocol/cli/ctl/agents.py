@@ -1,4 +1,4 @@
-"""Implements `ls`, `stop` and `delete`."""
+"""Implements `ls`, `stop` and `delete`, and looks agents up for other commands."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from pathlib import PurePath
 from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT
 from paseo_protocol.cli.ctl import values
-from paseo_protocol.cli.ctl.screen import Column, Result, list_result
+from paseo_protocol.cli.ctl.running import with_advice
+from paseo_protocol.cli.ctl.screen import Column, Result, list_result, notice
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.client import Client, PaseoError, RequestFailed
+from paseo_protocol.client.core.evidence import is_running
 from paseo_protocol.wire import ProtocolError
 
 _COLUMNS = (
@@ -85,9 +87,21 @@ def _row(agent: m.AgentSnapshot) -> dict[str, object]:
     return row
 
 
-def _is_at_work(agent: m.AgentSnapshot) -> bool:
-    """A newer daemon may have other names than `running` for an agent that has a turn."""
-    return agent.status == "running" or bool(agent.active_turn)
+async def find(paseo: Client, name: str) -> m.AgentSnapshot:
+    """Returns the agent with this id, start of an id or title. An unknown one is AGENT_NOT_FOUND."""
+    try:
+        return await paseo.agents.get(values.filled(name, "the agent's id", "MISSING_AGENT_ID"))
+    except RequestFailed as error:
+        if error.reason.startswith("Agent not found"):
+            raise CommandError("AGENT_NOT_FOUND", with_advice(error.reason)) from None
+        raise
+
+
+async def has_live_turn(paseo: Client, agent: m.AgentSnapshot) -> bool:
+    """Returns whether the agent is at work. After its daemon was killed, its record only says that it is."""
+    if agent.active_turn:
+        return True
+    return is_running(agent) and (await paseo.agents.wait(agent.id, 0)).status in ("timeout", "permission")
 
 
 @dataclass(frozen=True)
@@ -118,21 +132,27 @@ class AgentSelection:
 
 async def stop(paseo: Client, selection: AgentSelection) -> Result:
     """Cancels the turn of each selected agent that is running."""
-    busy = [agent for agent in await selection.find(paseo) if _is_at_work(agent)]
-    column = Column("INTERRUPTED", "stoppedCount")
-    return await _apply_to_each(
-        busy, lambda agent: paseo.agents.cancel(agent.id), column, "STOP_AGENT_FAILED"
-    )
+
+    async def cancel(agent: m.AgentSnapshot) -> bool:
+        if not await has_live_turn(paseo, agent):
+            notice(f"Agent {values.short_id(agent.id)} was listed as running, but has no turn to stop.")
+            return False
+        await paseo.agents.cancel(agent.id)
+        return True
+
+    busy = [agent for agent in await selection.find(paseo) if is_running(agent)]
+    return await _apply_to_each(busy, cancel, Column("INTERRUPTED", "stoppedCount"), "STOP_AGENT_FAILED")
 
 
 async def delete(paseo: Client, selection: AgentSelection) -> Result:
     """Deletes the selected agents, first cancelling any turn that is running."""
 
-    async def remove(agent: m.AgentSnapshot) -> None:
-        if _is_at_work(agent):
+    async def remove(agent: m.AgentSnapshot) -> bool:
+        if is_running(agent):
             with suppress(RequestFailed):  # Delete it even if it cannot be stopped.
                 await paseo.agents.cancel(agent.id)
         await paseo.agents.delete(agent.id)
+        return True
 
     return await _apply_to_each(
         await selection.find(paseo), remove, Column("DELETED", "deletedCount"), "DELETE_AGENT_FAILED"
@@ -141,16 +161,16 @@ async def delete(paseo: Client, selection: AgentSelection) -> Result:
 
 async def _apply_to_each(
     agents: Sequence[m.AgentSnapshot],
-    action: Callable[[m.AgentSnapshot], Awaitable[None]],
+    action: Callable[[m.AgentSnapshot], Awaitable[bool]],
     count: Column,
     code: str,
 ) -> Result:
-    """Applies the action to every agent, even after a failure, and puts the failures in the result."""
+    """Applies the action to every agent, even after a failure, and counts those for which it returns True."""
     done, failures = [], []
     for agent in agents:
         try:
-            await action(agent)
-            done.append(agent.id)
+            if await action(agent):
+                done.append(agent.id)
         except PaseoError as error:
             failures.append(f"{values.short_id(agent.id)}: {error}")
     row = {count.key: len(done), "agentIds": done}

@@ -5,6 +5,7 @@ Each command imports its implementation only when it runs, so that `--help` star
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -23,6 +24,15 @@ class Kind(StrEnum):
     text = "text"
     errors = "errors"
     permissions = "permissions"
+
+
+class IfRunning(StrEnum):
+    """Lists the values of `send --if-running`."""
+
+    fail = "fail"
+    interrupt = "interrupt"
+    steer = "steer"
+    queue = "queue"
 
 
 class Isolation(StrEnum):
@@ -116,6 +126,7 @@ def run(
     forge: Annotated[
         str | None, Option(help="checkout-pr: the service that hosts it.", rich_help_panel=_WORKSPACE)
     ] = None,
+    worktree_name: Annotated[str | None, Option("--worktree", hidden=True)] = None,
 ) -> None:
     """Start an agent on a prompt, and wait for its turn to end."""
     from paseo_protocol.cli.ctl import running, starting, values, workspaces
@@ -125,6 +136,13 @@ def run(
         raise CommandError(
             "INVALID_OPTIONS", "--background does not wait; drop it, or --output-schema and --wait-timeout"
         )
+    if worktree_name is not None:  # The older spelling, which `paseo` still takes.
+        if new_workspace or workspace is not None:
+            raise CommandError(
+                "INVALID_OPTIONS", "--worktree goes with neither --workspace nor --new-workspace"
+            )
+        new_workspace = Isolation.worktree
+        worktree_slug = worktree_slug or values.filled(worktree_name, "--worktree", "INVALID_OPTIONS")
     schema = None
     if output_schema is not None:
         from paseo_protocol.cli.ctl.structured import OutputSchema
@@ -170,7 +188,7 @@ def logs(
     ] = None,
     cached: Annotated[bool, Option("--cached", help="Print the saved copy, and ask no daemon.")] = False,
 ) -> None:
-    """Print an agent's timeline."""
+    """Print an agent's timeline; with --json, as one object a line."""
     from paseo_protocol.cli.ctl import logs, values
 
     selection = logs.Selection(kind, 10 if follow and tail is None else tail, values.parse_since(since))
@@ -185,15 +203,21 @@ def send(
     prompt_file: Annotated[Path | None, Option(help="Read the prompt from this UTF-8 file.")] = None,
     images: Images = None,
     no_wait: Annotated[bool, Option("--no-wait", help="Return once the prompt is sent.")] = False,
+    if_running: Annotated[
+        IfRunning,
+        Option(
+            case_sensitive=False, help="If it is at work: give up, end its turn, add to it, or wait for it."
+        ),
+    ] = IfRunning.interrupt,
 ) -> None:
-    """Give an agent another prompt, which ends any turn that it is in."""
+    """Give an agent another prompt, which by default ends any turn that it is in."""
     from paseo_protocol.cli.ctl import running, turns, values
 
     message, pictures = values.prompt(text, prompt, prompt_file), values.images(images)
     running.run_and_show(
         context.obj,
         "SEND_FAILED",
-        lambda paseo: turns.send(paseo, agent, message, pictures, not no_wait),
+        lambda paseo: turns.send(paseo, agent, message, pictures, not no_wait, if_running.value),
         "Working",
     )
 
@@ -216,6 +240,47 @@ def delete(
 
     chosen = agents.AgentSelection(agent, everyone, cwd)
     running.run_and_show(context.obj, "DELETE_AGENT_FAILED", lambda paseo: agents.delete(paseo, chosen))
+
+
+def archive(
+    context: Context,
+    agent: Agent,
+    force: Annotated[bool, Option("--force", help="Even if it is at work, which ends its turn.")] = False,
+) -> None:
+    """Close an agent and take it off the list, but keep its history."""
+    from paseo_protocol.cli.ctl import archiving, running
+
+    running.run_and_show(context.obj, "ARCHIVE_FAILED", lambda paseo: archiving.archive(paseo, agent, force))
+
+
+def unarchive(context: Context, agent: Agent) -> None:
+    """Bring an archived agent back."""
+    from paseo_protocol.cli.ctl import archiving, running
+
+    running.run_and_show(context.obj, "UNARCHIVE_FAILED", lambda paseo: archiving.unarchive(paseo, agent))
+
+
+def import_session(
+    context: Context,
+    session: Annotated[str, Argument(metavar="SESSION_ID", help="The provider's own id for the session.")],
+    provider: Annotated[str, Option(metavar="NAME", help="The provider that ran it: claude, codex, …")],
+    cwd: Annotated[str, Option(metavar="PATH", help="The folder in which it ran.")] = ".",
+    label: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="A label for the agent. Repeatable.")
+    ] = None,
+) -> None:
+    """Make an agent of a session that was started outside Paseo."""
+    from paseo_protocol.cli.ctl import archiving, running, values
+
+    session = values.filled(session, "the session's id", "MISSING_SESSION_ID")
+    provider = values.filled(provider, "--provider", "MISSING_PROVIDER")
+    folder = values.absolute_folder(values.filled(cwd, "--cwd", "INVALID_CWD"))
+    labels = values.key_values(label, "--label")
+    running.run_and_show(
+        context.obj,
+        "AGENT_IMPORT_FAILED",
+        lambda paseo: archiving.import_session(paseo, provider, session, folder, labels),
+    )
 
 
 def inspect(context: Context, agent: Agent) -> None:
@@ -241,6 +306,15 @@ def wait(
     )
 
 
+FOR_AGENTS: dict[str, Callable[..., None]] = {
+    **{each.__name__: each for each in (ls, run, attach, logs, send, stop, delete, inspect, wait)},
+    "archive": archive,
+    "unarchive": unarchive,
+    "import": import_session,
+}
+"""The commands that stand both at the top and under `agent`, by name."""
+
+
 def permit_ls(context: Context) -> None:
     """List the requests that wait for an answer."""
     from paseo_protocol.cli.ctl import permissions, running
@@ -256,15 +330,42 @@ def allow(
     input: Annotated[
         str | None, Option(metavar="JSON", help="An object to replace the tool's input.")
     ] = None,
+    action: Annotated[
+        str | None, Option(metavar="ID", help="Approve a plan in one of the ways that it offers.")
+    ] = None,
 ) -> None:
-    """Grant a request; with no REQ_ID, all of the agent's."""
+    """Grant a request or approve a plan; with no REQ_ID, all of the agent's requests."""
     from paseo_protocol.cli.ctl import permissions, running
 
-    decision = permissions.allow_decision(request, every, input)
+    decision = permissions.allow_decision(request, every, input, action)
     running.run_and_show(
         context.obj,
         "ALLOW_PERMISSION_FAILED",
         lambda paseo: permissions.answer(paseo, agent, request, decision),
+    )
+
+
+def answer(
+    context: Context,
+    agent: Agent,
+    request: Request = None,
+    answers: Annotated[
+        list[str] | None,
+        Option(
+            "--answer",
+            "-a",
+            metavar="[NAME=]ANSWER",
+            help="An option or your own words, for the question with that header or number. Repeatable.",
+        ),
+    ] = None,
+) -> None:
+    """Answer an agent's questions."""
+    from paseo_protocol.cli.ctl import permissions, running
+
+    running.run_and_show(
+        context.obj,
+        "ANSWER_FAILED",
+        lambda paseo: permissions.answer_questions(paseo, agent, request, answers or []),
     )
 
 

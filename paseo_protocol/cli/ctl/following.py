@@ -15,6 +15,7 @@ import typer
 from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl import lines
 from paseo_protocol.cli.ctl.endings import Endings
+from paseo_protocol.cli.ctl.json_lines import JsonPrinter
 from paseo_protocol.cli.ctl.lines import Line
 from paseo_protocol.cli.ctl.screen import escape_controls, notice
 from paseo_protocol.cli.ctl.settings import Settings
@@ -36,6 +37,27 @@ class Printer:
         self._source: object | None = None
         self._is_open = False
 
+    def show(self, piece: Piece) -> None:
+        """Prints a row that is new, has grown or has changed."""
+        self.write(piece.line, piece.source)
+        if piece.source is None:
+            self.end_line()
+
+    def skip(self, piece: Piece) -> None:
+        """Does nothing: if a row that was left out grows, only its new text is printed."""
+
+    def request(self, request: m.PermissionRequest) -> None:
+        """Prints a permission request."""
+        self._whole(lines.permission_request(request))
+
+    def resolution(self, event: m.PermissionResolvedEvent) -> None:
+        """Prints the answer to a permission request."""
+        self._whole(lines.permission_decision(event.resolution))
+
+    def attention(self, event: m.AttentionRequiredEvent) -> None:
+        """Prints that the agent wants attention."""
+        self._whole(Line(f"[Attention Required: {event.reason}]"))
+
     def write(self, line: Line, source: object | None = None) -> None:
         """Starts a new line, or continues the open one if that was written for the same `source`."""
         if source is None or source is not self._source:
@@ -51,6 +73,10 @@ class Printer:
         self._put("\n" if self._is_open else "")
         self._source = None
         sys.stdout.flush()
+
+    def _whole(self, line: Line) -> None:
+        self.write(line)
+        self.end_line()
 
     def _put(self, text: str) -> None:
         if text:
@@ -70,7 +96,7 @@ class Follower:
         paseo: Client,
         agent_id: str,
         timeline: Timeline,
-        printer: Printer,
+        printer: Printer | JsonPrinter,
         format_item: Callable[[m.TimelineItem], Line],
         matches: Callable[[m.TimelineItem], bool] = lambda _: True,
         *,
@@ -101,7 +127,10 @@ class Follower:
         try:
             for row in self._timeline.rows:
                 piece = self._transcript.add(row)
-                self._print(piece if row.id in shown else None)
+                if row.id in shown:
+                    self._print(piece)
+                elif piece:
+                    self._printer.skip(piece)
             for event in events:
                 self._print_event(event)
             sys.stdout.flush()
@@ -181,9 +210,7 @@ class Follower:
 
     def _print(self, piece: Piece | None) -> None:
         if piece and self._matches(piece.item):
-            self._printer.write(piece.line, piece.source)
-            if piece.source is None:
-                self._printer.end_line()
+            self._printer.show(piece)
 
     def _print_event(self, event: m.AgentStreamEvent) -> None:
         match event:
@@ -196,22 +223,19 @@ class Follower:
             case m.PermissionRequestedEvent() if self._shows_permissions:
                 self._print_request(event.request)
             case m.PermissionResolvedEvent() if self._shows_permissions:
-                self._print_line(lines.permission_decision(event.resolution))
+                self._printer.resolution(event)
             case m.AttentionRequiredEvent() if self._shows_attention:
-                self._print_line(Line(f"[Attention Required: {event.reason}]"))
+                self._printer.attention(event)
 
     def _print_request(self, request: m.PermissionRequest) -> None:
         if request.id not in self._printed_requests:
             self._printed_requests.add(request.id)
-            self._print_line(lines.permission_request(request))
+            self._printer.request(request)
+            sys.stdout.flush()
 
     def _notice(self, message: str) -> None:
         self._printer.end_line()
         notice(message)
-
-    def _print_line(self, line: Line) -> None:
-        self._printer.write(line)
-        self._printer.end_line()
 
     def _stop_on_signal_or_closed_pipe(self, reading: asyncio.Task[None]) -> None:
         if sys.platform == "win32":

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from paseo_protocol import messages as m
 from paseo_protocol.base import Unknown
+from paseo_protocol.cli.ctl import questions
 from paseo_protocol.timeline.items import TOOL_CALLS
 from paseo_protocol.wire import Unfit
 
@@ -26,7 +27,7 @@ def as_log(item: m.TimelineItem) -> Line:
     if isinstance(item, TOOL_CALLS):
         label, subject = _label_and_subject(item.name, item.detail)
         status = "" if item.status == "completed" else f" ({item.status}{_failure_reason(item)})"
-        return Line(f"[{label}]", _summary(subject) + status)
+        return Line(f"[{label}]", summary(subject) + status)
     match item:
         case m.ReasoningItem():
             return Line("[Thought] ", item.text)
@@ -52,11 +53,9 @@ def as_attached(item: m.TimelineItem) -> Line:
 
 
 def permission_request(request: m.PermissionRequest) -> Line:
-    """Formats a permission request, with its description on a second line."""
-    return Line(
-        "[Permission Required]",
-        f" {request.name}" + (f"\n  {request.description}" if request.description else ""),
-    )
+    """Formats a permission request. Its description and its questions or plan follow, indented."""
+    details = [*filter(None, [request.description]), *questions.as_lines(request)]
+    return Line("[Permission Required]", "\n  ".join([f" {request.name}", *details]))
 
 
 def permission_decision(decision: m.PermissionDecision) -> Line:
@@ -92,10 +91,10 @@ def _shared_line(item: m.TimelineItem) -> Line:
         case m.CompactionItem():
             return Line("[Compacted]" if item.status == "completed" else "[Compacting]")
         case m.PluginItem():
-            return Line(f"[Plugin: {item.plugin_id}]", _summary(f"{item.kind} {_json(item.data)}"))
+            return Line(f"[Plugin: {item.plugin_id}]", summary(f"{item.kind} {_json(item.data)}"))
     raw = item.raw if isinstance(item, Unknown) else {}
     fault = f" (unreadable: {item.reason})" if isinstance(item, Unfit) else ""
-    data = _summary(_json({key: raw[key] for key in raw if key != "type"}))
+    data = summary(_json({key: raw[key] for key in raw if key != "type"}))
     return Line(f"[{raw.get('type', 'unknown')}]", data + fault)
 
 
@@ -124,10 +123,10 @@ def _failure_reason(call: object) -> str:
     if not isinstance(call, m.FailedToolCall):
         return ""
     error = call.error.get("message", call.error) if isinstance(call.error, dict) else call.error
-    return ":" + _summary(error if isinstance(error, str) else _json(error))
+    return ":" + summary(error if isinstance(error, str) else _json(error))
 
 
-def _summary(subject: str | None) -> str:
+def summary(subject: str | None) -> str:
     """Returns the text on one line, cut to the limit, after a space. Empty text stays empty."""
     text = " ".join((subject or "").split())
     if len(text) > SUMMARY_LIMIT:

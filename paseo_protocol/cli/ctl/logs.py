@@ -11,10 +11,12 @@ from typing import NamedTuple
 import platformdirs
 
 from paseo_protocol import messages as m
-from paseo_protocol.cli.ctl import discovery, lines, running, turns, values
+from paseo_protocol.cli.ctl import discovery, json_lines, lines, running, turns, values
 from paseo_protocol.cli.ctl.following import Follower, Printer
+from paseo_protocol.cli.ctl.json_lines import JsonPrinter
 from paseo_protocol.cli.ctl.screen import notice
 from paseo_protocol.cli.ctl.settings import CommandError, Settings
+from paseo_protocol.cli.ctl.transcript import Transcript
 from paseo_protocol.client import Client
 from paseo_protocol.timeline import Row
 from paseo_protocol.timeline.cache import ROW_LIMIT, Cached, ReplicaCache
@@ -56,7 +58,9 @@ def attach(settings: Settings, agent_id: str) -> None:
             )
             await follower.run(timeline.rows)
 
-    printer = _printer(settings, "attach")
+    if settings.output != "table" or settings.quiet:
+        notice("`attach` prints text only; `logs -f --json` prints JSON.")
+    printer = Printer(settings)
     running.execute(settings, "ATTACH_FAILED", work, math.inf)
 
 
@@ -82,7 +86,7 @@ def logs(settings: Settings, agent_id: str, selection: Selection, *, follow: boo
             notice(f"Following {values.short_id(agent.id)}; Ctrl-C stops.")
             permissions = selection.kind == "permissions"
             follower = Follower(
-                paseo, agent.id, timeline, printer, lines.as_log, selection.matches, permissions=permissions
+                paseo, agent.id, timeline, printer, wording, selection.matches, permissions=permissions
             )
             await follower.run(selection.select(timeline.rows))
             if timeline.rows:
@@ -112,27 +116,30 @@ def logs(settings: Settings, agent_id: str, selection: Selection, *, follow: boo
         notice(_cache_notice(copy))
         _print(printer, selection, copy.agent, copy.rows)
 
-    printer = _printer(settings, "logs")
+    if settings.output == "yaml" or settings.quiet:
+        notice("`logs` prints text or JSON: --format yaml and --quiet do not change it.")
+    printer = JsonPrinter() if settings.output == "json" else Printer(settings)
+    wording = json_lines.appearance if settings.output == "json" else lines.as_log
     if cached:
         from_cache()
     else:
         from_daemon()
 
 
-def _printer(settings: Settings, command: str) -> Printer:
-    if settings.output != "table" or settings.quiet:
-        notice(f"`{command}` prints text only: --json, --format and --quiet do not change it.")
-    return Printer(settings)
-
-
-def _print(printer: Printer, selection: Selection, agent: m.AgentSnapshot, rows: Sequence[Row]) -> None:
-    chosen = [lines.as_log(row.item) for row in selection.select(rows)]
-    if selection.kind == "permissions":
-        chosen = [lines.permission_request(request) for request in agent.pending_permissions]
-    for line in chosen:
-        printer.write(line)
+def _print(
+    printer: Printer | JsonPrinter, selection: Selection, agent: m.AgentSnapshot, rows: Sequence[Row]
+) -> None:
+    requests = agent.pending_permissions if selection.kind == "permissions" else []
+    chosen, transcript = selection.select(rows), Transcript(lines.as_log)
+    for row in chosen:
+        if isinstance(printer, Printer):
+            printer.write(lines.as_log(row.item))
+        elif piece := transcript.add(row):
+            printer.show(piece)
+    for request in requests:
+        printer.request(request)
     printer.end_line()
-    if not chosen and selection.tail != 0:
+    if not (chosen or requests) and selection.tail != 0:
         notice("No rows to show.")
 
 

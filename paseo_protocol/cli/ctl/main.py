@@ -30,26 +30,14 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-agent = typer.Typer(cls=Group, help="The same commands, under a longer name.")
-for command in (
-    commands.ls,
-    commands.run,
-    commands.attach,
-    commands.logs,
-    commands.send,
-    commands.stop,
-    commands.delete,
-    commands.inspect,
-    commands.wait,
-):
-    app.command(cls=Command)(command)
-    agent.command(cls=Command)(command)
-app.add_typer(agent, name="agent", hidden=True)
+for name, command in commands.FOR_AGENTS.items():
+    app.command(name, cls=Command)(command)
 
 permit = typer.Typer(cls=Group, help="See and answer what agents ask permission for.")
 permit.command("ls", cls=Command)(commands.permit_ls)
 permit.command(cls=Command)(commands.allow)
 permit.command(cls=Command)(commands.deny)
+permit.command(cls=Command)(commands.answer)
 app.add_typer(permit, name="permit")
 
 app.command(cls=Command)(resources.status)

@@ -1,15 +1,17 @@
-"""Implements `permit ls`, `permit allow` and `permit deny`."""
+"""Implements `permit ls`, `permit allow`, `permit deny` and `permit answer`."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 
 from paseo_protocol import messages as m
-from paseo_protocol.cli.ctl import values
-from paseo_protocol.cli.ctl.screen import Column, Result, list_result
+from paseo_protocol.cli.ctl import lines, questions, values
+from paseo_protocol.cli.ctl.screen import Column, Result, list_result, notice
 from paseo_protocol.cli.ctl.settings import CommandError
-from paseo_protocol.client import Client, RequestFailed
+from paseo_protocol.client import Client, Questions, RequestFailed
 
+Decide = Callable[[m.PermissionRequest], m.AllowDecision | m.DenyDecision]
 _RANDOM_END = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12})\Z", re.IGNORECASE)
 """Matches a random UUID at the end of an id. The group is the part that a user may leave out."""
 _PENDING = (
@@ -28,43 +30,80 @@ _ANSWERED = (
 
 async def ls(paseo: Client) -> Result:
     """Lists the pending permission requests of every agent that is not archived."""
-    rows = [
-        {
-            "id": request.id,
-            **_shared_cells(request, agent),
-            "description": request.description or "-",
-        }
-        for agent in await paseo.agents.list(active=False, background=True)
-        for request in agent.pending_permissions
-    ]
-    return list_result(rows, _PENDING, "id")
+    data, rows = [], []
+    for agent in await paseo.agents.list(active=False, background=True):
+        for request in agent.pending_permissions:
+            row = {
+                "id": request.id,
+                **_shared_cells(request, agent),
+                "description": request.description or "-",
+            }
+            data.append(row | questions.as_data(request))
+            asked = questions.as_cell(request)
+            if asked and request.kind == "plan":
+                asked = lines.summary(asked).strip()
+            rows.append(row | {"description": asked or row["description"]})
+    return list_result(rows, _PENDING, "id")._replace(data=data)
 
 
-def allow_decision(request: str | None, every: bool, input: str | None) -> m.AllowDecision:
-    """Checks the arguments of `permit allow`, and returns the decision to send."""
+def allow_decision(request: str | None, every: bool, input: str | None, action: str | None) -> Decide:
+    """Checks the arguments of `permit allow`, and returns what makes the decision for each request."""
     _check_selection(request, every)
-    return m.AllowDecision(
-        updated_input=None if input is None else values.json_object(input, "--input", "INVALID_JSON")
-    )
+    if input is not None and action is not None:
+        raise CommandError("INVALID_OPTIONS", "give --input or --action, not both")
+    new_input = None if input is None else values.json_object(input, "--input", "INVALID_JSON")
+
+    def decide(pending: m.PermissionRequest) -> m.AllowDecision:
+        if action is not None:
+            return questions.approval(pending, action)
+        if new_input is None and Questions.of(pending):
+            notice(f"Request {pending.id} has questions, which get no answer; `permit answer` gives one.")
+        return m.AllowDecision(updated_input=new_input)
+
+    return decide
 
 
-def deny_decision(request: str | None, every: bool, message: str | None, interrupt: bool) -> m.DenyDecision:
-    """Checks the arguments of `permit deny`, and returns the decision to send."""
+def deny_decision(request: str | None, every: bool, message: str | None, interrupt: bool) -> Decide:
+    """Checks the arguments of `permit deny`, and returns what makes the decision for each request."""
     _check_selection(request, every)
     if request is None and not every:
         raise CommandError(
             "MISSING_ARGUMENT", "name a request that `paseoctl permit ls` shows, or pass --all"
         )
-    return m.DenyDecision(message=message, interrupt=interrupt or None)
+    return lambda _: m.DenyDecision(message=message, interrupt=interrupt or None)
 
 
-async def answer(
-    paseo: Client, agent_id: str, id_prefix: str | None, decision: m.AllowDecision | m.DenyDecision
-) -> Result:
+async def answer(paseo: Client, agent_id: str, id_prefix: str | None, decide: Decide) -> Result:
     """Answers the request that `id_prefix` names, or all of the agent's if that is None."""
     agent = await paseo.agents.get(agent_id)
+    return await _send(paseo, agent, _select_requests(agent, id_prefix), decide)
+
+
+async def answer_questions(
+    paseo: Client, agent_id: str, id_prefix: str | None, answers: Sequence[str]
+) -> Result:
+    """Answers the questions in the request that `id_prefix` names, or in the only one that has any."""
+    if id_prefix == "":
+        raise CommandError("MISSING_ARGUMENT", "the request's id is empty; name one, or leave it out")
+    agent = await paseo.agents.get(agent_id)
+    requests = _select_requests(agent, id_prefix)
+    with_questions = [request for request in requests if Questions.of(request)]
+    if len(with_questions) > 1:
+        raise CommandError(
+            "AMBIGUOUS_PERMISSION",
+            "several requests have questions; name one that `paseoctl permit ls` shows",
+        )
+    return await _send(
+        paseo, agent, with_questions or requests, lambda each: questions.answers(each, answers)
+    )
+
+
+async def _send(
+    paseo: Client, agent: m.AgentSnapshot, requests: Sequence[m.PermissionRequest], decide: Decide
+) -> Result:
+    decisions = [decide(request) for request in requests]  # A mistake must be found before any is sent.
     rows: list[dict[str, str]] = []
-    for request in _select_requests(agent, id_prefix):
+    for request, decision in zip(requests, decisions, strict=True):
         try:
             await paseo.agents.answer(agent.id, request.id, decision)
         except RequestFailed as error:

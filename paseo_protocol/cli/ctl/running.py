@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import math
 import os
 import sys
@@ -14,7 +13,9 @@ from typing import Any, TypeVar
 from paseo_protocol.cli.ctl import discovery
 from paseo_protocol.cli.ctl.screen import Result, notice, show
 from paseo_protocol.cli.ctl.settings import CommandError, Settings
+from paseo_protocol.cli.ctl.warning_notices import showing_warnings
 from paseo_protocol.client import (
+    AgentBusy,
     Backoff,
     Client,
     ConnectFailed,
@@ -59,9 +60,9 @@ def execute(settings: Settings, code: str, work: Work[T], reconnect_timeout: flo
             paseo = await _connect(settings, stack)
             return await _first_to_finish(work(paseo), _watch_connection(paseo, reconnect_timeout))
 
-    logging.disable()  # Libraries would log tracebacks, and the daemon's text without escaping it.
     try:
-        return asyncio.run(connected())
+        with showing_warnings():
+            return asyncio.run(connected())
     except PasswordRejected as error:
         advice = "put its password in PASEO_PASSWORD, or in the address"
         raise CommandError("AUTH_FAILED", f"{error}; {advice}") from None
@@ -71,6 +72,9 @@ def execute(settings: Settings, code: str, work: Work[T], reconnect_timeout: flo
         raise CommandError("TAMPERED_FRAME", str(error)) from None
     except Unsupported as error:
         raise CommandError("DAEMON_UPDATE_REQUIRED", str(error)) from None
+    except AgentBusy:
+        advice = "--if-running queue, steer or interrupt would send it"
+        raise CommandError("AGENT_RUNNING", f"the agent is at work and got no prompt; {advice}") from None
     except RequestFailed as error:
         raise CommandError(code, with_advice(error.reason)) from None
     except (PaseoError, ProtocolError) as error:

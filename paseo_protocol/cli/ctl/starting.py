@@ -107,6 +107,11 @@ async def run(paseo: Client, job: Job) -> Result:
     else:
         agent = await _create(paseo, request, job)
         status, error = "running" if agent.status == "running" else "created", None
+    return result(agent, status)._replace(error=error)
+
+
+def result(agent: m.AgentSnapshot, status: str) -> Result:
+    """Describes a new agent, for `run` and `import`."""
     row = {
         "agentId": agent.id,
         "status": status,
@@ -114,7 +119,7 @@ async def run(paseo: Client, job: Job) -> Result:
         "cwd": agent.cwd,
         "title": agent.title,
     }
-    return agent_result(row, _COLUMNS)._replace(error=error)
+    return agent_result(row, _COLUMNS)
 
 
 async def _create(paseo: Client, request: m.CreateAgentRequest, job: Job) -> m.AgentSnapshot:

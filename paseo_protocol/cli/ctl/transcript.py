@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl.lines import Line, as_log
-from paseo_protocol.timeline import Edit, Row
+from paseo_protocol.timeline import Appended, Edit, Inserted, Row, Updated
 from paseo_protocol.timeline.shown import ShownRows, Unshown
 
 
@@ -16,7 +16,9 @@ class Piece(NamedTuple):
 
     item: m.TimelineItem
     line: Line
-    source: object | None = None
+    source: object | None
+    new: Unshown
+    timestamp: str
 
 
 class Transcript:
@@ -26,26 +28,29 @@ class Transcript:
         self._wording = wording
         self._shown = ShownRows(fingerprint=as_log, appearance=wording)
 
-    def add(self, row: Row) -> Piece | None:
+    def add(self, row: Row, *, may_grow: bool = True) -> Piece | None:
         """Returns what to print for a row, if anything."""
-        new = self._shown.add(row)
-        return self._piece(new) if new else None
+        return self._piece(self._shown.add(row, may_grow=may_grow), row.timestamp)
 
     def apply(self, edit: Edit) -> Piece | None:
         """Returns what to print for an edit, if anything. For `Cleared`, call `rewrite` instead."""
-        new = self._shown.apply(edit)
-        return self._piece(new) if new else None
+        if isinstance(edit, Appended):
+            return self._piece(self._shown.apply(edit), edit.timestamp)
+        return self.add(edit.row) if isinstance(edit, Inserted | Updated) else None
 
     def rewrite(self, rows: Sequence[Row]) -> list[Piece]:
         """Takes the whole history of a new epoch, and returns what has not been printed of it."""
-        return [self._piece(new) for new in self._shown.rewrite(rows)]
+        self._shown.rewrite()
+        return [piece for row in rows if (piece := self.add(row, may_grow=row is rows[-1]))]
 
     def move_on(self) -> None:
         """Treats every later row as new, even if it repeats rows that were rewound."""
         self._shown.stop_matching()
 
-    def _piece(self, new: Unshown) -> Piece:
-        line = self._wording(new.item)
-        if new.text is None:
-            return Piece(new.item, line)
-        return Piece(new.item, Line(line.tag, new.text), None if new.starts_over else new.message)
+    def _piece(self, new: Unshown | None, timestamp: str) -> Piece | None:
+        if new is None:
+            return None
+        line, source = self._wording(new.item), None
+        if new.text is not None:
+            line, source = Line(line.tag, new.text), None if new.starts_over else new.message
+        return Piece(new.item, line, source, new, timestamp)

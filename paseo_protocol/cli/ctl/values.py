@@ -55,6 +55,13 @@ def parse_since(text: str | None) -> datetime | None:
         ) from None
 
 
+def filled(text: str, name: str, code: str) -> str:
+    """Returns an argument without the spaces around it. A blank one raises a CommandError with `code`."""
+    if not text.strip():
+        raise CommandError(code, f"{name} is empty")
+    return text.strip()
+
+
 def key_values(texts: list[str] | None, flag: str) -> dict[str, str]:
     """Parses the `KEY=VALUE` arguments of a repeatable flag."""
     parts = [text.partition("=") for text in texts or ()]

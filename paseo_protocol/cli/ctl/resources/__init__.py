@@ -1,4 +1,4 @@
-"""The commands for what a daemon holds besides agents, with one module for each group of commands.
+"""The commands for each kind of thing that a daemon holds, with one module for each group of commands.
 
 A module is imported only when its group is used, so that other commands do not pay for it.
 """
@@ -14,6 +14,7 @@ import typer
 from paseo_protocol.cli.ctl.options import Group
 
 GROUPS = {
+    "agent": "Change an agent's mode and settings. It also has every command for agents.",
     "provider": "See the providers and models that agents can use.",
     "project": "Register, rename and remove projects.",
     "workspace": "Make, rename and archive workspaces.",
