@@ -1,0 +1,4 @@
+export * from "./device";
+export * from "./hosts";
+export * from "./route";
+export * from "./settings";
