@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from ssl import SSLContext
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 from uuid import uuid4
 
@@ -35,6 +34,8 @@ from paseo_protocol.client.transport import Opener
 from paseo_protocol.wire import BinaryFrame, ProtocolError
 
 if TYPE_CHECKING:
+    from ssl import SSLContext
+
     from paseo_protocol.client.resources.diffs import Diffs
     from paseo_protocol.client.resources.files import Files
     from paseo_protocol.client.resources.projects import Projects
@@ -53,6 +54,9 @@ class Client:
     It connects when it is entered with `async with`, and reconnects by itself until the block is left. Times
     are in seconds. docs/client.md describes each option.
     """
+
+    _serves_a_screen = False
+    """A subclass sets this to run the timeline engine for a screen, rather than without gaps (T16)."""
 
     def __init__(
         self,
@@ -93,8 +97,10 @@ class Client:
         )
         self._session = self._connection.session
         self._subscriptions = Subscriptions(self._session)
-        self._timelines = Timelines(self._session, self._subscriptions)
-        self._subagents = SubagentTimelines(self._session, self._subscriptions)
+        self._timelines = Timelines(self._session, self._subscriptions, for_screen=self._serves_a_screen)
+        self._subagents = SubagentTimelines(
+            self._session, self._subscriptions, for_screen=self._serves_a_screen
+        )
         self._catalogs = Catalogs()
         self._listing = Listing(self._session, self._subscriptions)
         self.agents = Agents(self, Turns(self._session, self._timelines))

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from ssl import SSLError
 from typing import NoReturn
 
 from paseo_protocol.client.address import Address
@@ -63,6 +62,8 @@ class Connection:
         ping_interval: float,
     ) -> None:
         self.session = Session(self, identity, timeout=timeout, ping_interval=ping_interval)
+        self.failure: PaseoError | None = None
+        """Why the latest attempt failed, or the latest connection ended."""
         self._address = address
         self._opener = opener
         self._new_box = (box or default_box()) if address.pairing else None
@@ -160,6 +161,7 @@ class Connection:
                 self._hurry.clear()
                 self.session.states.change(ConnectionState("connecting"))
                 previous, failure = failure, await self._connect_once()
+                self.failure = failure
                 if isinstance(failure, Disconnected) and self._reconnect:
                     delays = self._reconnect.delays()
                 if _may_pass(failure, previous) and (delay := next(delays, None)) is not None:
@@ -280,5 +282,6 @@ def _may_pass(failure: PaseoError, previous: PaseoError | None) -> bool:
 def _cause(error: OSError) -> str:
     if isinstance(error, TimeoutError):
         return "it did not answer in time"
-    is_system = error.errno and error.errno > 0 and not isinstance(error, SSLError)
+    # The errors of `ssl` have numbers of their own. It is not imported, since a browser has no such module.
+    is_system = error.errno and error.errno > 0 and type(error).__module__ != "ssl"
     return os.strerror(error.errno or 0) if is_system else str(error)

@@ -2,59 +2,12 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Sequence
-from contextlib import suppress
-from datetime import datetime
-from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, cast
 
-from paseo_protocol.base import Model, Rules, Unknown
 from paseo_protocol.files import InputError, read_text, write_text
-from paseo_protocol.messages import AgentSnapshot, ProjectDescriptor, TimelineItem, WorkspaceDescriptor
-from paseo_protocol.timeline.rows import Row
-from paseo_protocol.wire import Unfit
-from paseo_protocol.wire.text import write
-from paseo_protocol.wire.unfit import salvage, unfit
+from paseo_protocol.timeline.cache_text import SIZE_LIMIT, Cached, read_host, with_host
 
 __all__ = ["Cached", "ReplicaCache"]
-
-SIZE_LIMIT = 2**20
-ROW_LIMIT = 50
-_UNFIT = "replica_cache.unfit"
-
-
-class Cached(NamedTuple):
-    """What is stored for one host: an agent, its last rows, and its workspace and project."""
-
-    saved_at: datetime
-    agent: AgentSnapshot
-    rows: Sequence[Row]
-    workspace: WorkspaceDescriptor | None = None
-    project: ProjectDescriptor | None = None
-
-
-class _Row(Model):
-    item: TimelineItem
-    provider: str
-    timestamp: str
-    turn_id: str | None = None
-
-
-class _Host(Model):
-    host: str
-    saved_at: Annotated[str, Rules(format="date-time")]
-    agent: AgentSnapshot
-    rows: list[_Row]
-    workspace: WorkspaceDescriptor | None = None
-    project: ProjectDescriptor | None = None
-
-
-class _File(Model):
-    replica_cache: Literal[1] = 1
-    hosts: list[_Host]
-    """The hosts, with the one that was written longest ago first."""
 
 
 class ReplicaCache:
@@ -65,16 +18,7 @@ class ReplicaCache:
 
     def load(self, host: str) -> Cached | None:
         """Returns what was saved for a host, or None if there is nothing or the file is damaged."""
-        for stored in self._hosts():
-            with suppress(ValueError):  # A field is damaged, or is a leap second, which no `datetime` is.
-                if stored.host == host:
-                    rows = [
-                        Row(n, _restored(r.item), r.provider, r.timestamp, None, r.turn_id)
-                        for n, r in enumerate(stored.rows)
-                    ]
-                    saved_at = datetime.fromisoformat(stored.saved_at)
-                    return Cached(saved_at, stored.agent, rows, stored.workspace, stored.project)
-        return None
+        return read_host(self._text(), host)
 
     def save(self, host: str, cached: Cached) -> None:
         """Replaces what is stored for a host, and drops the oldest hosts if the file grows too large.
@@ -83,57 +27,13 @@ class ReplicaCache:
 
         Raises OSError if the file cannot be written. The file is then unchanged.
         """
-        newest = _Host.model_construct(  # Validation would refuse an `Unfit`.
-            host=host,
-            saved_at=cached.saved_at.astimezone(cached.saved_at.tzinfo).isoformat(),
-            agent=_without_permissions(cached.agent),
-            rows=_last_rows(cached.rows),
-            workspace=cached.workspace,
-            project=cached.project,
-        )
-        hosts = [stored for stored in self._hosts() if stored.host != host]
-        if len(write(_File.model_construct(hosts=[newest])).encode()) <= SIZE_LIMIT:
-            hosts.append(newest)
-        while len((text := write(_File.model_construct(hosts=hosts))).encode()) > SIZE_LIMIT:
-            del hosts[0]
         try:
-            write_text(self.path, text, private=True)
+            write_text(self.path, with_host(self._text(), host, cached), private=True)
         except InputError as error:
             raise OSError(str(error)) from None
 
-    def _hosts(self) -> list[_Host]:
+    def _text(self) -> str:
         try:
-            file: _File = salvage(_File, json.loads(read_text(self.path, SIZE_LIMIT)))
-        except (InputError, ValueError, RecursionError):
-            return []
-        return [stored for stored in file.hosts if hasattr(stored, "host")]
-
-
-def _stored(item: TimelineItem) -> TimelineItem:
-    """Wraps an `Unfit` in an item of a type of our own, which keeps its reason and tells it from damage."""
-    if isinstance(item, Unfit):
-        return unfit({"type": _UNFIT, "raw": item.raw, "reason": item.reason}, item.reason)
-    return item
-
-
-def _restored(item: TimelineItem) -> TimelineItem:
-    if isinstance(item, Unfit):
-        raise ValueError("a row is damaged")
-    if isinstance(item, Unknown) and item.raw.get("type") == _UNFIT:
-        return cast(TimelineItem, unfit(item.raw.get("raw"), str(item.raw.get("reason"))))
-    return item
-
-
-def _without_permissions(agent: AgentSnapshot) -> AgentSnapshot | Unfit:
-    if isinstance(agent, Unfit):
-        return unfit(agent.raw | {"pendingPermissions": []}, agent.reason)
-    return agent.model_copy(update={"pending_permissions": []})
-
-
-def _last_rows(rows: Sequence[Row]) -> list[_Row]:
-    stored = (
-        _Row(item=_stored(row.item), provider=row.provider, timestamp=row.timestamp, turn_id=row.turn_id)
-        for row in reversed(rows)
-        if row.provider is not None
-    )
-    return list(islice(stored, ROW_LIMIT))[::-1]
+            return read_text(self.path, SIZE_LIMIT)
+        except InputError:
+            return ""

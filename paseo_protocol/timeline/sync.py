@@ -51,6 +51,19 @@ class Sync:
         follower = self._follower(agent_id)
         return follower.is_streamed and not follower.is_busy and not follower.replica.detached
 
+    def is_streamed(self, agent_id: str) -> bool:
+        """Returns whether the daemon is known to send the agent's live rows."""
+        return self._follower(agent_id).is_streamed
+
+    def is_paging(self, agent_id: str) -> bool:
+        """Returns whether a page that `load_older` or `jump` asked for is on its way."""
+        return any(flight.generation is None for flight in self._follower(agent_id).flights.values())
+
+    def has_jumped(self, agent_id: str) -> bool:
+        """Returns whether live rows wait unseen after a `jump`, with no catch-up that would end that."""
+        follower = self._follower(agent_id)
+        return follower.replica.detached and not follower.is_busy
+
     def connected(self, *, selective: bool) -> list[Effect]:
         """Handles a new connection. `selective` says that the daemon streams only requested agents (T4.1)."""
         return self.disconnected() + self._start_and_stop(self._membership.connect(selective=selective))

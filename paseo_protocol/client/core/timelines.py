@@ -21,6 +21,7 @@ from paseo_protocol.client.core.subscriptions import Subscriptions
 from paseo_protocol.client.core.suspects import Suspicion, is_given_up
 from paseo_protocol.client.core.unfit_rows import placed, with_live_row
 from paseo_protocol.timeline import Effect, Failed, Send, Sync, WakeAt
+from paseo_protocol.timeline.membership import GRACE
 from paseo_protocol.wire import Unfit
 
 _GONE = re.compile(r"not found|unknown (sub)?agent", re.IGNORECASE)
@@ -42,10 +43,14 @@ def _may_be_row_or_end(payload: m.AgentStreamPayload) -> bool:
 
 
 class Timelines:
-    """Keeps the timelines of all watched agents current, with one engine and one subscription."""
+    """Keeps the timelines of all watched agents current, with one engine and one subscription.
 
-    def __init__(self, session: Session, subscriptions: Subscriptions) -> None:
-        self.sync = Sync(gapless=True, grace=0, new_id=session.new_id)
+    With `for_screen`, the engine jumps to the latest page after a long absence, and has a grace period. The
+    caller then uses `attach` in place of `watch`, and tells `sync` itself what is shown.
+    """
+
+    def __init__(self, session: Session, subscriptions: Subscriptions, *, for_screen: bool = False) -> None:
+        self.sync = Sync(gapless=not for_screen, grace=GRACE if for_screen else 0, new_id=session.new_id)
         self._session = session
         self._subscriptions = subscriptions
         self._watchers: dict[str, list[Watcher]] = {}
@@ -59,8 +64,12 @@ class Timelines:
     def watch(self, key: str, watcher: Watcher) -> None:
         """Starts reporting an agent's timeline to a watcher. `key` is the agent's id, or a `subagent_key`."""
         self._session.require_open()
-        self._watchers.setdefault(key, []).append(watcher)
+        self.attach(key, watcher)
         self.run(self.sync.show(self, self._watchers, self._session.host.now()))
+
+    def attach(self, key: str, watcher: Watcher) -> None:
+        """Adds a watcher without asking the daemon for anything."""
+        self._watchers.setdefault(key, []).append(watcher)
 
     def unwatch(self, key: str, watcher: Watcher, error: Exception | None = None) -> None:
         """Ends a watcher, and drops the timeline if nobody else watches it."""
@@ -157,7 +166,8 @@ class Timelines:
             # No later row reveals that a turn's last row was lost, so fetch the tail when the turn ends.
             # An event that cannot be read may be such an end, or a row.
             is_end = isinstance(event, m.TurnCompletedEvent | m.TurnFailedEvent | m.TurnCanceledEvent)
-            if key in self._watchers and (is_end or _may_be_row_or_end(message.payload)):
+            may_lack_rows = is_end or _may_be_row_or_end(message.payload)
+            if may_lack_rows and key in self._watchers and not self.sync.has_jumped(key):
                 self.run(self.sync.refresh(key))
 
     def _fetch(self, request: m.FetchAgentTimelineRequest) -> None:

@@ -135,6 +135,11 @@ export interface TimelineState {
   isLoadingOlder: boolean;
   /** True after a jump, until the reader returns to the latest rows. */
   isDetached: boolean;
+  /**
+   * The ranges of `seq` that are not loaded between the rows of a jump and later ones. The view must mark each,
+   * before the first row whose `seq` is above `last`, and can fill it with `loadGap`.
+   */
+  gaps: { first: number; last: number }[];
   turn: { startedAt: string | null; isStopping: boolean } | null;
   subagents: { id: string; title: string; status: string; toolCall: string | null }[];
 }
@@ -208,7 +213,10 @@ export interface Commands {
 
   /** Replaces the set of timelines on screen. One that is new to the set begins with `clear` and all its rows. */
   show(a: { timelines: TimelineRef[] }): null;
+  /** The results of `loadOlder`, `loadGap` and `jump` come after the rows that they load. */
   loadOlder(a: TimelineRef): null;
+  /** Loads a page at one side of the gap that begins at `first`. */
+  loadGap(a: TimelineRef & { first: number; side: "top" | "bottom" }): null;
   outline(a: TimelineRef): { seq: number; text: string; timestamp: string }[];
   jump(a: TimelineRef & { seq: number }): null;
   returnToLatest(a: TimelineRef): null;

@@ -1,0 +1,237 @@
+"""Carries out the view's commands. Each public method is one of `Commands` in `contract.ts`."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from paseo_protocol import messages as m
+from paseo_protocol.app import requests, shapes
+from paseo_protocol.app.context import Context, Page
+from paseo_protocol.app.diffs import follow_diff
+from paseo_protocol.app.entries import Entry
+from paseo_protocol.app.errors import AppError
+from paseo_protocol.app.hosts import Hosts
+from paseo_protocol.app.pane import Pane, Ref
+from paseo_protocol.app.updates import Json
+from paseo_protocol.client.client import Client
+from paseo_protocol.client.core.errors import RequestFailed, RequestTimeout
+
+_ALREADY_ANSWERED = "This request was answered elsewhere, or withdrawn. Your answer was not used."
+
+
+class Commands:
+    """The commands, with the names and arguments of the contract in snake case."""
+
+    def __init__(self, context: Context, hosts: Hosts) -> None:
+        self._context = context
+        self._hosts = hosts
+        self._has_started = False
+
+    # Hosts, and the page
+
+    def start(self, stored: dict[str, str], hint: Json | None, page: Json) -> None:
+        if self._has_started:
+            raise AppError("The app has started already.")
+        self._has_started = True
+        self._context.storage.texts |= stored
+        self._context.page = Page(page["host"], page["isSecure"], page.get("isPhone", False))
+        self._hosts.start(hint)
+
+    def storage_changed(self, key: str, text: str | None) -> None:
+        self._context.storage.note(key, text)
+        self._hosts.storage_changed(key)
+
+    def add_host(self, address: str, remember: bool, password: str | None = None) -> str:
+        entry = replace(Entry.parse(address, password), remembers_secrets=remember)
+        self._hosts.add(entry)
+        return entry.id
+
+    def remove_host(self, host: str) -> None:
+        self._hosts.remove(host)
+
+    def reconnect(self, host: str, password: str | None = None, remember: bool | None = None) -> None:
+        entry = self._hosts[host].entry.with_password(password)
+        self._hosts.add(entry if remember is None else replace(entry, remembers_secrets=remember))
+
+    def set_foreground(self, foreground: bool) -> None:
+        if foreground == self._context.is_foreground:
+            return
+        self._context.is_foreground = foreground
+        for host in self._hosts:
+            if foreground:
+                self._context.active_at = self._context.clock()
+                host.wake()
+            else:
+                host.save_cache()
+            host.panes.subscribe()
+            host.touch()
+
+    def note_activity(self) -> None:
+        self._context.active_at = self._context.clock()
+        for host in self._hosts:
+            host.presence.update()
+
+    def wake(self) -> None:
+        for host in self._hosts:
+            host.wake()
+
+    # Timelines
+
+    def show(self, timelines: list[Json]) -> None:
+        self._hosts.show([*dict.fromkeys(Ref(**timeline) for timeline in timelines)])
+
+    async def load_older(self, host: str, agent: str, subagent: str | None = None) -> None:
+        await self._pane(host, agent, subagent).load_older()
+
+    async def load_gap(
+        self, host: str, agent: str, first: int, side: str, subagent: str | None = None
+    ) -> None:
+        await self._pane(host, agent, subagent).load_gap(first, side)
+
+    async def outline(self, host: str, agent: str, subagent: str | None = None) -> list[Json]:
+        if subagent:
+            return []
+        client = await self._client(host)
+        reply = await client.request(m.AgentTimelineListPromptsRequest(agent_id=agent), resend=True)
+        return [
+            {
+                "seq": each.seq,
+                "text": shapes.read(each, "preview", ""),
+                "timestamp": shapes.read(each, "timestamp", ""),
+            }
+            for each in reply.payload.prompts
+            if hasattr(each, "seq")
+        ]
+
+    async def jump(self, host: str, agent: str, seq: int, subagent: str | None = None) -> None:
+        await self._pane(host, agent, subagent).jump(seq)
+
+    def return_to_latest(self, host: str, agent: str, subagent: str | None = None) -> None:
+        self._pane(host, agent, subagent).return_to_latest()
+
+    # Agents
+
+    async def providers(self, host: str, cwd: str | None = None) -> list[Json]:
+        client, entries = await self._client(host), None
+        with suppress(RequestTimeout):  # One slow provider must not hide the others.
+            entries = await client.wait_for_providers(cwd=cwd or None, timeout=self._context.timing.patience)
+        entries = await client.providers(cwd or None) if entries is None else entries
+        return [shapes.provider(entry) for entry in entries if hasattr(entry, "provider")]
+
+    async def create_agent(
+        self,
+        host: str,
+        provider: str,
+        cwd: str,
+        model: str | None = None,
+        mode: str | None = None,
+        workspace: str | None = None,
+        worktree: str | None = None,
+        prompt: str | None = None,
+    ) -> str:
+        if not cwd.strip() and not workspace:
+            raise AppError("Choose a folder for the agent.")
+        agent = await (await self._client(host)).agents.create(
+            provider,
+            cwd.strip() or None,
+            model=model or None,
+            mode=mode or None,
+            workspace_id=None if worktree else workspace or None,
+            worktree=worktree or None,
+            prompt=prompt if prompt and prompt.strip() else None,
+        )
+        self._hosts[host].lists.add(agent)
+        return agent.id
+
+    async def rename_agent(self, host: str, agent: str, title: str) -> None:
+        await (await self._client(host)).agents.update(agent, title=title)
+
+    async def set_mode(self, host: str, agent: str, mode: str) -> None:
+        await (await self._client(host)).agents.update(agent, mode=mode)
+
+    async def archive_agent(self, host: str, agent: str) -> None:
+        outbox = self._hosts[host].outbox
+        outbox.hold_queue(agent)  # Or the end of its turn would send a prompt, which brings the agent back.
+        await (await self._client(host)).agents.archive(agent)
+
+    # Prompts and requests
+
+    def send(self, host: str, agent: str, text: str, pictures: list[Json], if_running: str) -> None:
+        self._hosts[host].outbox.send(agent, text, pictures, if_running)
+
+    def retry_unsent(self, host: str, id: str) -> None:
+        self._hosts[host].outbox.retry(id)
+
+    def discard_unsent(self, host: str, id: str) -> None:
+        self._hosts[host].outbox.discard(id)
+
+    async def stop(self, host: str, agent: str) -> None:
+        client, pane = await self._client(host), self._hosts[host].pane_of(agent)
+        attempt = client._session.new_id()
+        pane.run(pane.sync.cancelling(agent, attempt))
+        try:
+            await client.agents.cancel(agent)
+        finally:
+            pane.run(pane.sync.cancellation_settled(agent, attempt))
+
+    async def answer(
+        self,
+        host: str,
+        agent: str,
+        request: str,
+        action: str | None = None,
+        answers: list[list[str]] | None = None,
+        message: str | None = None,
+    ) -> None:
+        lists, client = self._hosts[host].lists, self._hosts[host].line.client
+        if not lists.is_current:  # By the next connection, the same id may belong to another request.
+            raise AppError("The host is not connected.")
+        asked = next((each for each in requests.pending(lists.agents.get(agent)) if each.id == request), None)
+        if asked is None:
+            raise AppError(_ALREADY_ANSWERED)
+        try:
+            await client.agents.answer(agent, request, requests.decision(asked, action, answers, message))
+        except RequestFailed as error:
+            if error.code == "not_pending":
+                raise AppError(_ALREADY_ANSWERED) from None
+            raise
+
+    # Workspaces
+
+    def watch_diff(self, host: str, workspace: str, against: str) -> None:
+        line = self._hosts[host].line
+        line.keep(
+            ("diff", workspace), partial(follow_diff, self._context.updates, line, host, workspace, against)
+        )
+
+    def unwatch_diff(self, host: str, workspace: str) -> None:
+        self._hosts[host].line.drop(("diff", workspace))
+
+    def list_terminals(self, host: str, workspace: str) -> None:
+        self._hosts[host].terminals.list(workspace)
+
+    async def create_terminal(self, host: str, workspace: str) -> str:
+        return (await (await self._client(host)).terminals.create(workspace_id=workspace)).id
+
+    async def kill_terminal(self, host: str, terminal: str) -> None:
+        await (await self._client(host)).terminals.kill(terminal)
+
+    def open_terminal(self, host: str, terminal: str, rows: int, columns: int) -> None:
+        self._hosts[host].terminals.open(terminal, rows, columns)
+
+    def close_terminal(self, host: str, terminal: str) -> None:
+        self._hosts[host].terminals.close(terminal)
+
+    def type_in_terminal(self, host: str, terminal: str, text: str) -> None:
+        self._hosts[host].terminals.type(terminal, text)
+
+    def resize_terminal(self, host: str, terminal: str, rows: int, columns: int) -> None:
+        self._hosts[host].terminals.resize(terminal, rows, columns)
+
+    async def _client(self, host: str) -> Client:
+        return await self._hosts[host].line.ready()
+
+    def _pane(self, host: str, agent: str, subagent: str | None) -> Pane:
+        return self._hosts[host].panes.get(Ref(host, agent, subagent))

@@ -1,0 +1,60 @@
+"""Holds what all parts of the app share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
+from uuid import uuid4
+
+from paseo_protocol.app.storage import Storage
+from paseo_protocol.app.updates import Updates
+from paseo_protocol.client.connection import Backoff
+from paseo_protocol.client.core.channel import NewBox
+from paseo_protocol.client.transport import Opener
+
+
+class Timing(NamedTuple):
+    """The app's delays, in seconds."""
+
+    reconnect: Backoff = Backoff(longest=15)
+    patience: float = 10
+    """How long a command or a prompt waits for a host that is not connected."""
+    heartbeat: float = 15
+    doubt: float = 0.5
+    """How long a host may take to answer after a freeze before it no longer counts as current."""
+    give_up: float = 5
+    """How long it may take before its connection is replaced."""
+    settle: float = 0.5
+    """How long changes may gather before the cache is written, or a missing workspace is looked for."""
+
+
+class Page(NamedTuple):
+    """Where the app was loaded from, and on what."""
+
+    host: str = ""
+    is_secure: bool = False
+    is_phone: bool = False
+
+
+@dataclass
+class Context:
+    """The app's ways to the outside, and what it knows about its user."""
+
+    updates: Updates
+    storage: Storage
+    transport: Opener
+    box: NewBox | None
+    clock: Callable[[], float]
+    timing: Timing
+    active_at: float
+    page: Page = field(default_factory=Page)
+    is_foreground: bool = True
+    client_id: str = field(default_factory=lambda: f"cid_{uuid4().hex}")
+    """It is not stored, because older daemons would mix up the subscriptions of two tabs with one id."""
+
+
+def timestamp(seconds: float) -> str:
+    """Spells a time as daemons do."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

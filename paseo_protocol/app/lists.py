@@ -1,0 +1,159 @@
+"""Follows a host's agents, workspaces and projects, and tells the view what changed in them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import aclosing, suppress
+
+from paseo_protocol import messages as m
+from paseo_protocol.app import requests, shapes
+from paseo_protocol.app.context import Context
+from paseo_protocol.app.errors import EXPECTED
+from paseo_protocol.app.line import Line, Part
+from paseo_protocol.app.shapes import read
+from paseo_protocol.app.updates import Json, Kind
+from paseo_protocol.client.core.directory import Directory
+from paseo_protocol.timeline.cache_text import Cached
+
+_LOST_TURN = {"status": "error", "error": "The daemon stopped during this turn."}
+
+
+class Lists(Part):
+    """The lists of one host. They keep their last content while there is no connection."""
+
+    def __init__(
+        self, context: Context, host_id: str, line: Line, cached: Cached | None, changed: Callable[[], None]
+    ) -> None:
+        self.agents: dict[str, m.AgentSnapshot] = {}
+        self.workspaces: Mapping[str, m.WorkspaceDescriptor] = {}
+        if cached:
+            self.agents = {read(cached.agent, "id", ""): cached.agent}
+            self.workspaces = {read(cached.workspace, "id", ""): cached.workspace} if cached.workspace else {}
+        self._context = context
+        self._host_id = host_id
+        self._line = line
+        self._changed = changed
+        self._directory = Directory(None)
+        self._projects: list[m.ProjectDescriptor] = []
+        self._are_agents_fresh = False
+        self._lost_turns: dict[str, m.AgentSnapshot] = {}
+        self._sought_workspaces: set[str] = set()
+        self._published: dict[Kind, dict[str, Json]] = {"projects": {}, "workspaces": {}, "agents": {}}
+        self._shaped: dict[str, tuple[m.AgentSnapshot, bool, Json]] = {}
+        line.session.parts.append(self)
+        line.keep("agents", self._follow_agents)
+        line.keep("workspaces", self._follow_workspaces)
+        line.keep("projects", self._follow_projects)
+
+    @property
+    def is_current(self) -> bool:
+        """True if the agents were listed on this connection, and the connection is not in doubt."""
+        return self._are_agents_fresh and not self._line.is_doubted
+
+    def is_running(self, agent_id: str) -> bool:
+        """Returns whether the list shows an agent at work."""
+        agent = self.agents.get(agent_id)
+        is_running = read(agent, "status") == "running" or bool(read(agent, "active_turn"))
+        return is_running and self._lost_turns.get(agent_id) is not agent
+
+    def add(self, agent: m.AgentSnapshot) -> None:
+        """Lists an agent that was just created, unless the daemon's update was quicker."""
+        self.agents.setdefault(agent.id, agent)
+        self._changed()
+
+    def disconnected(self) -> None:
+        """Notes that the lists may be out of date from now on."""
+        self._are_agents_fresh = self._directory.is_loaded = False
+
+    def publish(self) -> None:
+        """Tells the view what differs from what it was last told."""
+        sources: list[m.ProjectDescriptor | m.WorkspaceDescriptor] = [
+            *self.workspaces.values(),
+            *self._projects,
+        ]
+        self._publish("projects", {shape["id"]: shape for shape in map(shapes.project, sources)})
+        self._publish(
+            "workspaces", {key: shapes.workspace(key, each) for key, each in self.workspaces.items()}
+        )
+        self._shaped = {key: self._shape(key, agent) for key, agent in self.agents.items()}
+        self._publish("agents", {key: shape for key, (_, _, shape) in self._shaped.items()})
+
+    def withdraw(self) -> None:
+        """Empties the view's lists."""
+        for kind in self._published:
+            self._publish(kind, {})
+
+    def _shape(self, key: str, agent: m.AgentSnapshot) -> tuple[m.AgentSnapshot, bool, Json]:
+        known = self._shaped.get(key)
+        if known and known[0] is agent and known[1] == self.is_current:
+            return known
+        waiting = [requests.shape(each) for each in requests.pending(agent)] if self.is_current else []
+        shape = shapes.agent(key, agent, waiting)
+        return agent, self.is_current, shape | _LOST_TURN if self._lost_turns.get(key) is agent else shape
+
+    def _publish(self, kind: Kind, now: dict[str, Json]) -> None:
+        before, self._published[kind] = self._published[kind], now
+        changed = [shape for key, shape in now.items() if shape != before.get(key)]
+        removed = [key for key in before if key not in now]
+        if changed or removed:
+            self._context.updates.add(kind, host=self._host_id, changed=changed, removed=removed)
+
+    async def _follow_agents(self) -> None:
+        try:
+            async with aclosing(self._line.client._listing.watch(self._directory)) as lists:
+                async for _ in lists:
+                    self.agents = self._directory.agents
+                    if not self._are_agents_fresh:
+                        self._are_agents_fresh = True
+                        self._line.spawn(self._find_lost_turns)
+                    self._seek_workspaces()
+                    self._changed()
+        finally:
+            self.disconnected()
+            self._changed()
+
+    async def _find_lost_turns(self) -> None:
+        """Finds the agents that a daemon lists as running only because it was killed while they were."""
+        for key, agent in [*self.agents.items()]:
+            with suppress(*EXPECTED):
+                if await self._line.client.agents._is_left_over(agent):
+                    self._lost_turns[key] = agent
+                    self._shaped.pop(key, None)
+                    self._changed()
+
+    def _seek_workspaces(self) -> None:
+        """Lists the workspaces again if an agent is in an unknown one."""
+        # COMPAT(workspacePushes): added in v0.2.0, remove after 2027-06-25 once daemon floor >= v0.2.0.
+        # Older daemons do not say when another client makes a workspace.
+        used = {read(agent, "workspace_id") for agent in self.agents.values()} - {None}
+        unknown = used - self.workspaces.keys() - self._sought_workspaces
+
+        async def seek() -> None:
+            await asyncio.sleep(self._context.timing.settle)
+            if unknown - self.workspaces.keys():
+                self._line.keep("workspaces", self._follow_workspaces)
+
+        if unknown:
+            self._sought_workspaces |= unknown
+            self._line.spawn(seek)
+
+    async def _follow_workspaces(self) -> None:
+        async for workspaces in self._line.client.workspaces.watch():
+            self.workspaces = workspaces
+            self._changed()
+
+    async def _follow_projects(self) -> None:
+        client = self._line.client
+        # COMPAT(projectList): added in v0.2.4, remove after 2027-06-25 once daemon floor >= v0.2.4.
+        if not client.daemon.supports("projectList"):
+            return
+        async with client.events("project.update") as updates:
+            await self._list_projects()
+            async for update in updates:
+                if isinstance(update, m.ProjectUpdate):
+                    await self._list_projects()
+
+    async def _list_projects(self) -> None:
+        self._projects = [*await self._line.client.projects.list()]
+        self._changed()

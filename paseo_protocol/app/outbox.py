@@ -1,0 +1,311 @@
+"""Holds each prompt from the moment that the user sends it until the host is known to have it.
+
+A prompt is stored before anything is sent, and only the user sends one a second time.
+
+    queued    it waits for the running turn to end
+    sending   its row is shown, and its request is on its way
+    accepted  the host replied, so it is no longer stored; its row waits for the host's copy
+    doubtful  no reply came, so the next catch-up must show whether it arrived
+    failed    it waits for the user
+
+A prompt that is found in storage counts as failed, because another tab may be about to send it.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+from uuid import uuid4
+
+from paseo_protocol import messages as m
+from paseo_protocol.app.context import Context, timestamp
+from paseo_protocol.app.errors import EXPECTED, AppError, explain
+from paseo_protocol.app.line import Line, Part
+from paseo_protocol.app.lists import Lists
+from paseo_protocol.app.pane import Pane
+from paseo_protocol.app.storage import UNSENT
+from paseo_protocol.app.updates import Json
+from paseo_protocol.client.core.errors import Disconnected, RequestTimeout
+from paseo_protocol.client.core.evidence import is_running
+from paseo_protocol.timeline import CaughtUp, Changed, Inserted, Updated
+
+State = Literal["queued", "sending", "accepted", "doubtful", "failed"]
+_MAY_HAVE_ARRIVED = "The host did not confirm this prompt. Look at the conversation before you send it again."
+_WAS_QUEUED = "This prompt was queued before the page was loaded, so it waits for you to send it."
+_ARCHIVED = "The agent was archived before this prompt could be sent."
+
+
+@dataclass(eq=False)
+class _Prompt:
+    id: str
+    agent: str
+    text: str
+    pictures: list[Json]
+    written_at: float
+    state: State = "queued"
+    reason: str | None = None
+    is_echoed: bool = False
+    was_cut: bool = False
+
+
+class Outbox(Part):
+    """The prompts for one host's agents."""
+
+    def __init__(
+        self, context: Context, host_id: str, line: Line, lists: Lists, pane_of: Callable[[str], Pane]
+    ) -> None:
+        self._context = context
+        self._host_id = host_id
+        self._line = line
+        self._lists = lists
+        self._pane_of = pane_of
+        self._prompts: dict[str, _Prompt] = {}
+        self._queue_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._published: list[Json] = []
+        line.session.parts.append(self)
+        for key in context.storage.keys(UNSENT):
+            self._restore(key)
+
+    def send(self, agent: str, text: str, pictures: list[Json], if_running: str) -> None:
+        """Takes a new prompt. `if_running` is `interrupt`, `steer` or `queue`."""
+        if if_running not in ("interrupt", "steer", "queue"):
+            raise AppError("A prompt can interrupt, steer or queue.")
+        if not text.strip() and not pictures:
+            raise AppError("The prompt is empty.")
+        _images(pictures)
+        self._dispatch(_Prompt(str(uuid4()), agent, text, pictures, self._context.clock()), if_running)
+
+    def retry(self, prompt_id: str) -> None:
+        """Sends a failed prompt again. It waits for a running turn, which may not be the one of its time."""
+        if (prompt := self._prompts.get(prompt_id)) and prompt.state == "failed":
+            del self._prompts[prompt_id]
+            self._dispatch(prompt, "queue")
+
+    def discard(self, prompt_id: str) -> None:
+        """Drops a prompt that is queued or has failed. Raises `AppError` if it has left in the meantime."""
+        prompt = self._prompts.get(prompt_id)
+        if prompt is None or prompt.state not in ("queued", "failed"):
+            raise AppError("That prompt is no longer waiting.")
+        self._remove(prompt)
+
+    def hold_queue(self, agent: str) -> None:
+        """Leaves an agent's queued prompts to the user."""
+        while prompt := self._first(agent, "queued"):
+            self._set(prompt, "failed", _ARCHIVED)
+
+    def clear(self) -> None:
+        """Drops every prompt."""
+        for prompt in [*self._prompts.values()]:
+            self._remove(prompt)
+
+    def storage_changed(self, key: str) -> None:
+        """Gives up a waiting prompt that another tab has taken or dropped, or shows one that failed there."""
+        prompt = self._prompts.get(key.removeprefix(UNSENT))
+        if prompt is None or prompt.state in ("queued", "failed"):
+            self._prompts.pop(key.removeprefix(UNSENT), None)
+            if (self._context.storage.read(key) or {}).get("state") == "failed":
+                self._restore(key)
+
+    def advance(self) -> None:
+        """Sends the first queued prompt of each agent that has stopped working."""
+        if self._lists.is_current:
+            for agent in {prompt.agent for prompt in self._prompts.values() if prompt.state == "queued"}:
+                if agent not in self._lists.agents:
+                    self.hold_queue(agent)
+                elif not self._lists.is_running(agent):
+                    self._line.spawn(partial(self._send_queued, agent))
+
+    def observe(self, pane: Pane, effect: Any) -> None:
+        """Learns from a timeline which prompts the host has, and which it lacks."""
+        if not self._prompts:
+            return
+        if type(effect) is Changed:
+            for edit in effect.edits:
+                if isinstance(edit, Inserted | Updated) and edit.row.provider is not None:
+                    self._note_echo(edit.row.item)
+        elif type(effect) is CaughtUp:
+            # The engine is still reporting, and its edits must reach the view in order.
+            asyncio.get_running_loop().call_soon(self._settle_unconfirmed, pane)
+
+    def disconnected(self) -> None:
+        """Notes that the host's copies of the prompts may be lost."""
+        for prompt in self._prompts.values():
+            prompt.was_cut = True
+
+    def publish(self) -> None:
+        """Tells the view of the prompts that wait, if they have changed."""
+        waiting = [
+            {"id": p.id, "agent": p.agent, "text": p.text, "pictures": p.pictures}
+            | {"status": p.state, "reason": p.reason}
+            for p in sorted(self._prompts.values(), key=lambda prompt: prompt.written_at)
+            if p.state in ("queued", "failed")
+        ]
+        if waiting != self._published:
+            self._published = waiting
+            self._context.updates.add("unsent", host=self._host_id, prompts=waiting)
+
+    def withdraw(self) -> None:
+        """Empties the view's list. The prompts stay stored."""
+        self._prompts = {}
+        self.publish()
+
+    def _dispatch(self, prompt: _Prompt, if_running: str) -> None:
+        is_busy = self._lists.is_running(prompt.agent) or self._first(prompt.agent, "queued", "sending")
+        self._prompts[prompt.id] = prompt
+        if if_running == "queue" and is_busy:
+            self._set(prompt, "queued")
+            self.advance()
+        else:
+            self._show(prompt)
+            self._line.spawn(partial(self._transmit, prompt, if_running))
+
+    def _first(self, agent: str, *states: State) -> _Prompt | None:
+        return next((p for p in self._prompts.values() if p.agent == agent and p.state in states), None)
+
+    async def _send_queued(self, agent: str) -> None:
+        async with self._queue_locks[agent]:
+            prompt = self._first(agent, "queued")
+            if prompt is None or self._first(agent, "sending"):
+                return
+            try:
+                is_free = not await self._is_working(agent)
+            except (Disconnected, RequestTimeout):
+                return
+            except EXPECTED as error:
+                if prompt is self._first(agent, "queued"):
+                    self._set(prompt, "failed", explain(error))
+                self.advance()
+                return
+            if is_free and prompt is self._first(agent, "queued") and not self._first(agent, "sending"):
+                self._show(prompt)
+                await self._transmit(prompt, "interrupt")
+
+    async def _is_working(self, agent_id: str) -> bool:
+        """Asks the host, because the list may not show a turn that has just begun."""
+        agents = self._line.client.agents
+        agent = await agents.get(agent_id)
+        if agent.archived_at:
+            raise AppError(_ARCHIVED)
+        return is_running(agent) and not await agents._is_left_over(agent)
+
+    def _show(self, prompt: _Prompt) -> None:
+        self._set(prompt, "sending")
+        prompt.is_echoed = False
+        pane = self._pane_of(prompt.agent)
+        item = m.UserMessageItem(text=prompt.text, client_message_id=prompt.id)
+        pane.return_to_latest()
+        pane.run(pane.sync.submit(pane.key, item, timestamp(self._context.clock()), prompt.pictures))
+
+    async def _transmit(self, prompt: _Prompt, if_running: str) -> None:
+        was_offered = False
+        try:
+            client = await self._line.ready()
+            if if_running == "queue" and await self._is_working(prompt.agent):
+                self._take_back(prompt, "queued")
+                return
+            was_offered, prompt.was_cut = True, False
+            request = m.SendAgentMessageRequest(
+                agent_id=prompt.agent,
+                text=prompt.text,
+                message_id=prompt.id,
+                active_turn_behavior="steer" if if_running == "steer" else None,
+                images=_images(prompt.pictures) or None,
+            )
+            await client.request(request)
+        except EXPECTED as error:
+            if not (was_offered and getattr(error, "was_sent", False)):
+                self._take_back(prompt, "failed", explain(error))
+            elif prompt.is_echoed:
+                self._accept(prompt)
+            else:
+                self._set(prompt, "doubtful")
+                pane = self._pane_of(prompt.agent)
+                pane.run(pane.sync.refresh(pane.key))
+        else:
+            self._accept(prompt)
+        finally:
+            self.advance()
+
+    def _accept(self, prompt: _Prompt) -> None:
+        pane = self._pane_of(prompt.agent)
+        pane.run(pane.sync.settle(pane.key, prompt.id, sent=True))
+        self._remove(prompt)
+        if not prompt.is_echoed:
+            prompt.state, self._prompts[prompt.id] = "accepted", prompt
+
+    def _take_back(self, prompt: _Prompt, state: State, reason: str | None = None) -> None:
+        self._hide(prompt)
+        self._set(prompt, state, reason)
+
+    def _hide(self, prompt: _Prompt) -> None:
+        pane = self._pane_of(prompt.agent)
+        pane.run(pane.sync.settle(pane.key, prompt.id, sent=False))
+
+    def _note_echo(self, item: m.TimelineItem) -> None:
+        if type(item) is m.UserMessageItem:
+            for key in (item.client_message_id, item.message_id):
+                if prompt := self._prompts.get(key or ""):
+                    prompt.is_echoed = True
+                    if prompt.state != "sending":
+                        self._remove(prompt)
+
+    def _settle_unconfirmed(self, pane: Pane) -> None:
+        """Removes the rows of prompts that a catch-up has not confirmed, once no copy can be expected."""
+        is_working = pane.sync.turn(pane.key).is_open
+        for prompt in [prompt for prompt in self._prompts.values() if prompt.agent == pane.key]:
+            # A host that has restarted may have forgotten a prompt that it had accepted.
+            may_be_lost = prompt.was_cut and not is_working and not pane.replica.has_older
+            if prompt.state == "doubtful" or (prompt.state == "accepted" and may_be_lost):
+                self._take_back(prompt, "failed", _MAY_HAVE_ARRIVED)
+            elif prompt.state == "accepted" and (prompt.was_cut or not is_working):
+                self._hide(prompt)
+                self._remove(prompt)
+
+    def _set(self, prompt: _Prompt, state: State, reason: str | None = None) -> None:
+        prompt.state, prompt.reason = state, reason
+        content = {
+            "host": self._host_id,
+            "agent": prompt.agent,
+            "text": prompt.text,
+            "pictures": prompt.pictures,
+        }
+        progress = {"writtenAt": prompt.written_at, "state": state, "reason": reason}
+        self._context.storage.write(UNSENT + prompt.id, content | progress)
+        self._context.updates.soon(self.publish)
+
+    def _remove(self, prompt: _Prompt) -> None:
+        self._prompts.pop(prompt.id, None)
+        self._context.storage.write_text(UNSENT + prompt.id, None)
+        self._context.updates.soon(self.publish)
+
+    def _restore(self, key: str) -> None:
+        match self._context.storage.read(key):
+            case {
+                "host": self._host_id,
+                "agent": str(agent),
+                "text": str(text),
+                "pictures": list(pictures),
+                "writtenAt": int() | float() as written_at,
+                "state": state,
+                "reason": str() | None as reason,
+            }:
+                reason = reason or (_WAS_QUEUED if state == "queued" else _MAY_HAVE_ARRIVED)
+                pictures = [picture for picture in pictures if _is_picture(picture)]
+                prompt = _Prompt(
+                    key.removeprefix(UNSENT), agent, text, pictures, written_at, "failed", reason
+                )
+                self._prompts[prompt.id] = prompt
+
+
+def _is_picture(value: object) -> bool:
+    return isinstance(value, dict) and all(isinstance(value.get(key), str) for key in ("mimeType", "data"))
+
+
+def _images(pictures: list[Json]) -> list[m.ImageAttachment]:
+    if not all(map(_is_picture, pictures)):
+        raise AppError("A picture needs a type and data.")
+    return [m.ImageAttachment(data=picture["data"], mime_type=picture["mimeType"]) for picture in pictures]

@@ -1,0 +1,113 @@
+"""Decides which of a host's timelines are followed, and which are kept in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from paseo_protocol import messages as m
+from paseo_protocol.app.context import Context
+from paseo_protocol.app.line import Line, Part
+from paseo_protocol.app.pane import Pane, Ref
+from paseo_protocol.client.core.features import Daemon
+from paseo_protocol.timeline import Row
+
+KEPT = 8
+"""How many timelines stay in memory after they have left the screen."""
+
+
+class Panes(Part):
+    """The timelines of one host. `cached_rows` gives what to draw of an agent before its first page."""
+
+    def __init__(
+        self,
+        context: Context,
+        line: Line,
+        cached_rows: Callable[[str], Sequence[Row]],
+        notify: Callable[[Pane, Any], None],
+    ) -> None:
+        self.shown: list[Ref] = []
+        self._context = context
+        self._line = line
+        self._cached_rows = cached_rows
+        self._notify = notify
+        self._panes: dict[Ref, Pane] = {}
+        """The one that was on screen longest ago comes first."""
+        self._with_subagents: set[Pane] = set()
+        line.session.parts.append(self)
+
+    @property
+    def focused(self) -> Pane | None:
+        """The first agent's timeline on screen."""
+        return next((self._panes[ref] for ref in self.shown if ref.subagent is None), None)
+
+    def get(self, ref: Ref) -> Pane:
+        """Returns a timeline, and makes it if it is not in memory."""
+        if ref not in self._panes:
+            pane = self._panes[ref] = Pane(self._context.updates, self._line, ref, self._notify)
+            if rows := self._cached_rows(pane.key):
+                pane.run(pane.sync.paint(pane.key, rows))
+        return self._panes[ref]
+
+    def show(self, refs: list[Ref]) -> None:
+        """Replaces the set of timelines on screen."""
+        for ref in self.shown:
+            if ref not in refs:
+                pane = self._panes[ref] = self._panes.pop(ref)
+                pane.is_shown = False
+        self.shown = refs
+        hidden = [ref for ref in self._panes if ref not in refs]
+        for ref in {*hidden[:-KEPT], *(ref for ref in hidden if self._panes[ref].has_ended)}:
+            self._panes.pop(ref).close()
+        for pane in map(self.get, refs):
+            if not pane.is_shown:
+                pane.return_to_latest()
+                pane.show()
+        self.subscribe()
+
+    def subscribe(self) -> None:
+        """Tells both engines what the user can see now. They keep the rest for a grace period (T7.3)."""
+        client, now = self._line.client, self._line.session.host.now()
+        shown = [pane for ref in self.shown if not (pane := self._panes[ref]).has_ended]
+        for timelines in (client._timelines, client._subagents):
+            keys = [pane.key for pane in shown if pane.timelines is timelines]
+            timelines.run(timelines.sync.set_foreground(self._context.is_foreground, now))
+            timelines.run(timelines.sync.show(self, keys, now))
+        parents = {pane for pane in shown if self._context.is_foreground and pane.ref.subagent is None}
+        for pane in self._with_subagents - parents:
+            self._line.drop(pane)
+        for pane in parents - self._with_subagents:
+            self._line.keep(pane, pane.follow_subagents)
+        self._with_subagents = parents
+        self.touch()
+
+    def refresh(self) -> None:
+        """Fetches the latest page of each timeline on screen, except where the reader has jumped."""
+        for pane in map(self.get, self.shown):
+            if pane.sync.is_streamed(pane.key) and not pane.sync.has_jumped(pane.key):
+                pane.run(pane.sync.refresh(pane.key))
+
+    def touch(self) -> None:
+        """Notes that the state of any timeline may have changed."""
+        for pane in self._panes.values():
+            pane.touch()
+
+    def connected(self, daemon: Daemon) -> None:
+        """Gives the timelines that had failed for good another try."""
+        self._panes = {ref: pane for ref, pane in self._panes.items() if not pane.has_ended}
+        for ref in self.shown:
+            self.get(ref)
+        self.show(self.shown)
+
+    def received(self, message: Any) -> None:
+        """Passes an agent's snapshot to the engine, in order with the events of its turns."""
+        if type(message) is m.AgentUpdate and type(change := message.payload) is m.AgentUpsert:
+            if type(change.agent) is m.AgentSnapshot:
+                timelines = self._line.client._timelines
+                timelines.run(timelines.sync.snapshot(change.agent))
+        elif type(message) in (m.FetchAgentTimelineResponse, m.AgentProviderSubagentsTimelineGetResponse):
+            self.touch()
+
+    def tick(self) -> None:
+        """Notices the end of a grace period."""
+        self.touch()

@@ -1,0 +1,94 @@
+"""Tells a host where the user is looking, and tells the user which agent needs them (T4.10)."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+from paseo_protocol import messages as m
+from paseo_protocol.app import shapes
+from paseo_protocol.app.context import Context, timestamp
+from paseo_protocol.app.errors import EXPECTED
+from paseo_protocol.app.line import Line
+from paseo_protocol.app.lists import Lists
+from paseo_protocol.app.panes import Panes
+from paseo_protocol.app.shapes import read
+
+PRESENT_FOR = 180
+"""How many seconds after their last activity a daemon still counts a user as present."""
+_NEEDS = {"finished": "It has finished.", "error": "It has failed.", "permission": "It needs your answer."}
+
+
+class Presence:
+    """Sends one host's heartbeats, and handles its calls for attention."""
+
+    def __init__(self, context: Context, host_id: str, line: Line, lists: Lists, panes: Panes) -> None:
+        self._context = context
+        self._host_id = host_id
+        self._line = line
+        self._lists = lists
+        self._panes = panes
+        self._reported: object = None
+        self._cleared: dict[str, m.AgentSnapshot] = {}
+        line.keep("heartbeats", self._beat_regularly)
+        line.keep("attention", self._follow_attention)
+
+    def update(self) -> None:
+        """Reports a change of focus at once, and marks what the user is looking at as seen."""
+        if self._line.client.is_connected and self._situation != self._reported:
+            self._beat()
+        for agent_id in self._watched if self._lists.is_current else ():
+            agent = self._lists.agents.get(agent_id)
+            is_unseen = read(agent, "requires_attention") and read(agent, "attention_reason") != "permission"
+            if agent and is_unseen and self._cleared.get(agent_id) is not agent:
+                self._cleared[agent_id] = agent
+                self._line.spawn(partial(self._clear, agent_id))
+
+    @property
+    def _is_present(self) -> bool:
+        return self._context.clock() - self._context.active_at < PRESENT_FOR
+
+    @property
+    def _watched(self) -> list[str]:
+        """The agents that the user is looking at."""
+        is_looking = self._context.is_foreground and self._is_present
+        return [ref.agent for ref in self._panes.shown if is_looking and ref.subagent is None]
+
+    @property
+    def _situation(self) -> object:
+        return self._context.is_foreground, self._is_present, self._panes.focused
+
+    def _beat(self) -> None:
+        context, focused, self._reported = self._context, self._panes.focused, self._situation
+        heartbeat = m.ClientHeartbeat(
+            device_type="mobile" if context.page.is_phone else "web",
+            focused_agent_id=focused.key if focused else None,
+            last_activity_at=timestamp(context.active_at),
+            app_visible=context.is_foreground,
+        )
+        self._line.client.post(heartbeat)
+
+    async def _beat_regularly(self) -> None:
+        while True:
+            self._beat()
+            await asyncio.sleep(self._context.timing.heartbeat)
+
+    async def _clear(self, agent_id: str) -> None:
+        with suppress(*EXPECTED):  # The mark then stays until the agent's next snapshot.
+            await self._line.client.request(m.ClearAgentAttention(agent_id=agent_id))
+
+    async def _follow_attention(self) -> None:
+        async with self._line.client.events("agent_attention_required") as events:
+            async for event in events:
+                if isinstance(event, m.AgentAttentionRequired):
+                    self._notify(event.payload)
+
+    def _notify(self, call: m.AgentAttentionRequiredPayload) -> None:
+        # A daemon sends an absent user a push notification, which a page cannot receive.
+        if (call.should_notify or not self._is_present) and call.agent_id not in self._watched:
+            title = shapes.title(self._lists.agents.get(call.agent_id))
+            body = read(call.notification, "body", _NEEDS.get(call.reason, "It needs your attention."))
+            self._context.updates.add(
+                "attention", host=self._host_id, agent=call.agent_id, title=title, body=body
+            )

@@ -1,0 +1,95 @@
+"""Lists a workspace's terminals, and carries the output and input of those on screen."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from functools import partial
+
+from paseo_protocol import messages as m
+from paseo_protocol.app.line import Line
+from paseo_protocol.app.shapes import read
+from paseo_protocol.app.updates import Updates
+from paseo_protocol.client.core.errors import RequestFailed
+from paseo_protocol.wire import TerminalOutputFrame, TerminalRestoreFrame, TerminalSnapshotFrame
+
+
+class Terminals:
+    """The terminals of one host."""
+
+    def __init__(self, updates: Updates, host_id: str, line: Line) -> None:
+        self._updates = updates
+        self._host_id = host_id
+        self._line = line
+        self._sizes: dict[str, m.TerminalSize] = {}
+
+    def list(self, workspace_id: str) -> None:
+        """Sends the view this workspace's terminals now and after each change."""
+        self._line.keep("terminals", partial(self._follow_list, workspace_id))
+
+    def open(self, terminal_id: str, rows: int, columns: int) -> None:
+        """Sends the view a terminal's screen and then its output, anew after each reconnect."""
+        self._sizes[terminal_id] = m.TerminalSize(rows=rows, cols=columns)
+        self._line.keep(("terminal", terminal_id), partial(self._follow_output, terminal_id))
+
+    def close(self, terminal_id: str) -> None:
+        """Stops following a terminal. Its program goes on."""
+        self._line.drop(("terminal", terminal_id))
+        self._sizes.pop(terminal_id, None)
+
+    def type(self, terminal_id: str, text: str) -> None:
+        """Sends keys. Between connections it fails, since keys that came late could do harm."""
+        keys = m.TerminalTextInput(type="input", data=text)
+        self._line.client.post(m.TerminalInput(terminal_id=terminal_id, message=keys))
+
+    def resize(self, terminal_id: str, rows: int, columns: int) -> None:
+        """Sets a terminal's size, now or with the next connection."""
+        self._sizes[terminal_id] = m.TerminalSize(rows=rows, cols=columns)
+        if self._line.client.is_connected:
+            size = m.TerminalResizeInput(type="resize", rows=rows, cols=columns)
+            self._line.client.post(m.TerminalInput(terminal_id=terminal_id, message=size))
+
+    async def _follow_list(self, workspace_id: str) -> None:
+        client = self._line.client
+        folder = await client.agents._folder_of(workspace_id)
+        async with client.subscribe(
+            m.SubscribeTerminalsRequest(cwd=folder, workspace_id=workspace_id)
+        ) as lists:
+            async for message in lists:
+                if isinstance(message, m.TerminalsChanged):
+                    terminals = [
+                        {"id": each.id, "name": read(each, "title", read(each, "name", "Terminal"))}
+                        for each in message.payload.terminals
+                        if read(each, "id") and read(each, "workspace_id", workspace_id) == workspace_id
+                    ]
+                    self._updates.add(
+                        "terminals", host=self._host_id, workspace=workspace_id, terminals=terminals
+                    )
+
+    async def _follow_output(self, terminal_id: str) -> None:
+        def send(data: bytes, *, reset: bool = False, exited: bool = False) -> None:
+            text = b64encode(data).decode()
+            self._updates.add(
+                "terminal", host=self._host_id, terminal=terminal_id, data=text, reset=reset, exited=exited
+            )
+
+        restore = m.TerminalRestoreOptions(mode="full-snapshot", size=self._sizes[terminal_id])
+        try:
+            async with self._line.client.terminal(terminal_id, restore) as stream:
+                async for item in stream:
+                    if isinstance(item, TerminalOutputFrame):
+                        send(item.data)
+                    elif isinstance(item, TerminalRestoreFrame):
+                        send(item.data, reset=True)
+                    elif isinstance(item, TerminalSnapshotFrame):
+                        send(_redrawn(item.snapshot), reset=True)
+                    elif isinstance(item, m.TerminalStreamExit):
+                        send(b"", exited=True)
+        except RequestFailed:  # It ended while nobody was listening, as it does when the daemon restarts.
+            send(b"", exited=True)
+
+
+def _redrawn(snapshot: m.TerminalSnapshot) -> bytes:
+    """Returns the text and cursor of a grid of cells, which a daemon may send in place of a redraw."""
+    lines = ("".join(cell.char for cell in row).rstrip() for row in [*snapshot.scrollback, *snapshot.grid])
+    cursor = f"\x1b[{int(snapshot.cursor.row) + 1};{int(snapshot.cursor.col) + 1}H"
+    return ("\r\n".join(lines) + cursor).encode(errors="replace")
