@@ -1,4 +1,4 @@
-"""A view for the app's tests: it applies updates as the real one must, and keeps what the page would store."""
+"""A view for the app's tests: it applies updates as the real one must, and keeps what is stored."""
 
 import asyncio
 import json

@@ -165,8 +165,8 @@ class Hosts:
 
 def _entry_for(hint: Json | None) -> Entry | None:
     match hint:
-        case {"listen": str(listen)}:
+        case {"listen": str(listen), **rest}:
             with suppress(ValueError, AppError):
-                entry = Entry.parse(f"{'wss' if hint.get('useTls') else 'ws'}://{listen}")
-                return replace(entry, label=str(hint.get("label") or "") or None)
+                entry = Entry.parse(f"{'wss' if rest.get('useTls') else 'ws'}://{listen}")
+                return replace(entry, label=str(rest.get("label") or "") or None)
     return None

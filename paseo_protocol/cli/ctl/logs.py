@@ -19,7 +19,8 @@ from paseo_protocol.cli.ctl.settings import CommandError, Settings
 from paseo_protocol.cli.ctl.transcript import Transcript
 from paseo_protocol.client import Client
 from paseo_protocol.timeline import Row
-from paseo_protocol.timeline.cache import ROW_LIMIT, Cached, ReplicaCache
+from paseo_protocol.timeline.cache import Cached, ReplicaCache
+from paseo_protocol.timeline.cache_text import ROW_LIMIT
 
 
 class Selection(NamedTuple):
