@@ -12,7 +12,7 @@ from paseo_protocol.client.core.session import Session
 from paseo_protocol.client.core.subscriptions import Subscriptions
 from paseo_protocol.client.core.suspects import Suspicion
 from paseo_protocol.client.replies import reply_to
-from paseo_protocol.client.streams import QUEUE_LIMIT, Subscription
+from paseo_protocol.client.streams import QUEUE_LIMIT, Watch
 
 
 class Listing:
@@ -33,7 +33,7 @@ class Listing:
 
     async def watch(self, directory: Directory) -> AsyncGenerator[Mapping[str, m.AgentSnapshot], None]:
         """Yields the directory's agents once they are loaded, and again after each change or reconnect."""
-        async with Subscription(
+        async with Watch(
             self._session, self._subscriptions, directory.request, QUEUE_LIMIT, directory.opening_suspicion
         ) as updates:
             async for message in updates:

@@ -10,14 +10,14 @@ from typing import cast
 from paseo_protocol import messages as m
 from paseo_protocol.client.core.errors import Disconnected, RequestFailed, RequestTimeout
 from paseo_protocol.client.core.recasting import recast
-from paseo_protocol.client.streams import Subscription
+from paseo_protocol.client.streams import Watch
 from paseo_protocol.wire import ProtocolError, Unfit
 
 Snapshot = m.GetProvidersSnapshotResponsePayload | m.ProvidersSnapshotUpdatePayload
 _REMEMBERED = 32
 
 
-class CatalogUpdates(Subscription[object]):
+class CatalogUpdates(Watch[object]):
     """A subscription that yields something after every connect, even if there is no acknowledgement.
 
     Its reader must fetch the catalog again then, since pushes may have been missed.

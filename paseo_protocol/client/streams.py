@@ -135,6 +135,8 @@ class Subscription(Stream[ItemT]):
     After each reconnect it subscribes again, and yields the new acknowledgement first.
     """
 
+    _waits_for_connection = False
+
     def __init__(
         self,
         session: Session,
@@ -170,7 +172,10 @@ class Subscription(Stream[ItemT]):
     async def _open(self) -> None:
         self._subscriptions.add(self._listener)
         session, began = self._session, self._session.host.now()
+        daemon = session.daemon
         while not self._settled.is_set():
+            if self._waits_for_connection and (session.daemon is None or session.daemon is not daemon):
+                daemon, began = session.daemon, session.host.now()
             remaining = max(began, session.last_progress()) + session.timeout - session.host.now()
             if remaining <= 0:
                 raise RequestTimeout("a subscription", session.timeout, was_sent=True)
@@ -192,3 +197,12 @@ class Subscription(Stream[ItemT]):
 
     def _release(self) -> None:
         self._subscriptions.release(self._listener)
+
+
+class Watch(Subscription[ItemT]):
+    """A subscription that waits for a connection without a limit, and times only the daemon's reply.
+
+    An open subscription outlasts any outage, so a `watch` must also outlast one that began before it.
+    """
+
+    _waits_for_connection = True

@@ -2,13 +2,14 @@
 
 import asyncio
 import math
+from contextlib import aclosing
 
 import pytest
 from client_support import QUICKLY, raw, round_trip, sent
 from websockets.asyncio.server import serve
 
 from paseo_protocol import messages as m
-from paseo_protocol.client import Backoff, Client, ConnectionState, PasswordRejected
+from paseo_protocol.client import Backoff, Client, ConnectionState, PasswordRejected, RequestTimeout
 from paseo_protocol.standin import StandIn
 
 SLOWLY = Backoff(100, 100)
@@ -83,3 +84,23 @@ async def test_a_reason_never_holds_the_password(greets):
             while (state := await anext(states)).status != "lost":
                 pass
     assert ("choked on <hidden>" in state.reason, "hunter2" in repr(state)) == (True, False)
+
+
+async def test_a_watch_waits_for_a_host_that_is_down_for_longer_than_the_timeout():
+    async def first(watch):
+        async with aclosing(watch):
+            return len(await anext(watch))
+
+    async with StandIn() as daemon:
+        daemon.add_agent()
+        daemon.restart(down_for=math.inf)
+        await asyncio.sleep(0.05)
+        async with Client(daemon.address, keep_trying=True, reconnect=QUICKLY, timeout=1) as client:
+            watches = client.agents.watch(), client.workspaces.watch(), client.watch_providers()
+            counts = asyncio.gather(*map(first, watches))
+            await asyncio.sleep(0.05)
+            with pytest.raises(RequestTimeout):
+                await client.events("agent_permission_resolved").__aenter__()
+            assert not counts.done()
+            daemon.restart()
+            assert await counts == [1, 1, 4]

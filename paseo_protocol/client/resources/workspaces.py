@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from paseo_protocol import messages as m
 from paseo_protocol.client.core.directory import PAGE_SIZE
 from paseo_protocol.client.resources.common import Resource, StrPath, not_found, on_daemon, present
+from paseo_protocol.client.streams import QUEUE_LIMIT, Watch
 from paseo_protocol.wire import ProtocolError
 
 
@@ -39,7 +40,8 @@ class Workspaces(Resource):
         clients do to workspaces.
         """
         known: dict[str, m.WorkspaceDescriptor] | None = None
-        async with self._client.subscribe(_page_request(None, None)) as updates:
+        client, request = self._client, _page_request(None, None)
+        async with Watch(client._session, client._subscriptions, lambda _: request, QUEUE_LIMIT) as updates:
             async for message in updates:
                 if isinstance(message, m.FetchWorkspacesResponse):
                     known = await self._read_from(message.payload, None)
