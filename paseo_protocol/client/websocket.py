@@ -15,6 +15,7 @@ from paseo_protocol.wire import MAX_FRAME_SIZE
 
 try:
     from websockets.asyncio.client import ClientConnection, connect
+    from websockets.asyncio.connection import Connection
     from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
     from websockets.typing import Subprotocol
 except ModuleNotFoundError as error:
@@ -52,7 +53,7 @@ class _CountingConnection(ClientConnection):
 class WebSocket:
     """The `Transport` on a `websockets` connection."""
 
-    def __init__(self, socket: ClientConnection) -> None:
+    def __init__(self, socket: Connection) -> None:
         self._socket = socket
 
     @property

@@ -1,1 +1,1 @@
-"""Serves WebSocket connections and a built web app over HTTP."""
+"""Builds the web app, and serves it and WebSocket connections over HTTP."""

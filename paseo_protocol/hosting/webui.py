@@ -9,12 +9,13 @@ import re
 from contextlib import suppress
 from http import HTTPStatus
 from ipaddress import ip_address
+from mimetypes import guess_type
 from pathlib import Path
 from stat import S_ISREG
 from typing import Any
 from urllib.parse import unquote
 
-from starlette.responses import HTMLResponse
+from starlette.responses import FileResponse, HTMLResponse
 from starlette.responses import Response as AsgiResponse
 from starlette.staticfiles import StaticFiles
 from websockets.datastructures import Headers
@@ -23,6 +24,8 @@ from websockets.http11 import Request, Response
 _LEFT_TO_OTHERS = re.compile(r"/(api|mcp|public)(/|$)")
 _CONTENT_HASH = re.compile(r"[-.][0-9a-f]{16,}[-.]", re.IGNORECASE)
 _END_OF_HEAD = re.compile(r"</head\s*>", re.IGNORECASE)
+_SIBLINGS = {"br": ".br", "gzip": ".gz"}
+_REFUSED = re.compile(r";q=0(\.0*)?$")
 _NEVER_CACHED = {
     "Cache-Control": "no-store, no-cache, must-revalidate, proxy-revalidate",
     "Pragma": "no-cache",
@@ -61,7 +64,8 @@ class WebUi:
         if file == index or file.name.lower() == "index.html":
             answer = HTMLResponse(self._with_hint(file.read_bytes(), request, peer), headers=_NEVER_CACHED)
         else:
-            answer = self._files.file_response(file, file.stat(), scope)
+            answer = self._compressed(name, request) or self._files.file_response(file, file.stat(), scope)
+            answer.headers["Vary"] = "Accept-Encoding"
             hashed = _CONTENT_HASH.search(Path(name).name)
             answer.headers["Cache-Control"] = "public, max-age=31536000, immutable" if hashed else "no-cache"
         return await _collected(answer, scope)
@@ -72,6 +76,16 @@ class WebUi:
             path, found = self._files.lookup_path(name)
             if found and S_ISREG(found.st_mode):
                 return Path(path)
+        return None
+
+    def _compressed(self, name: str, request: Request) -> AsgiResponse | None:
+        """Returns the file's `.br` or `.gz` sibling, if it has one that the browser accepts."""
+        offers = ",".join(request.headers.get_all("Accept-Encoding")).lower().replace(" ", "").split(",")
+        accepted = {offer.partition(";")[0] for offer in offers if not _REFUSED.search(offer)}
+        for encoding, suffix in _SIBLINGS.items():
+            if encoding in accepted and self._file(name) and (sibling := self._file(name + suffix)):
+                media_type = guess_type(name)[0] or "application/octet-stream"
+                return FileResponse(sibling, media_type=media_type, headers={"Content-Encoding": encoding})
         return None
 
     def _came_over_tls(self, request: Request, peer: object) -> bool:

@@ -13,6 +13,7 @@ from paseo_protocol.standin import delivery, inventions, providers
 from paseo_protocol.standin.directory import agent_changed
 from paseo_protocol.standin.permissions import Permissions
 from paseo_protocol.standin.runner import now, on_daemon_loop
+from paseo_protocol.standin.subagents import Subagent
 from paseo_protocol.standin.turn import Turn
 from paseo_protocol.timeline import RowStore
 from paseo_protocol.timeline.store import StoredRow
@@ -67,6 +68,7 @@ class Agent:
         self.store = RowStore(self.id, self.provider, str(uuid4()))
         self.creation: m.CreateAgentRequest | m.AgentCreateRequest | m.InitialAgent | None = None
         """The request that created it, with its system prompt, MCP servers and environment."""
+        self.subagents: dict[str, Subagent] = {}
         self.turn: Turn | None = None
         self.turn_ids = providers.turn_ids(self.provider)
         self.is_loaded = True
@@ -90,6 +92,13 @@ class Agent:
         if self.turn:  # Output moves the agent in a list, although subscribers are not told.
             self.snapshot = self.snapshot.model_copy(update={"updated_at": at})
         delivery.stream(self.daemon, self.store.append(item, at, turn_id))
+
+    @on_daemon_loop
+    def add_subagent(self, title: str, tool_call_id: str | None = None) -> Subagent:
+        """Adds a running subagent, and returns it. `tool_call_id` names the tool call that started it."""
+        subagent = Subagent(self, title, tool_call_id)
+        self.subagents[subagent.id] = subagent
+        return subagent
 
     @on_daemon_loop
     def update(self, /, **fields: Any) -> None:

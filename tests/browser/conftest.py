@@ -20,6 +20,9 @@ CHROMIUM_OPTIONS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+APP_TIMEOUT = 60_000
+"""The milliseconds to wait for the app, which has to start Python on what may be a busy machine."""
 
 
 class SkippedModule(pytest.Module):
@@ -84,3 +87,44 @@ def new_page(browser):
 def page(new_page):
     """A page of desktop size."""
     return new_page()
+
+
+@pytest.fixture(scope="session")
+def bundle():
+    """The folder of the built app. It is kept in the user's real cache, as a first build is slow."""
+    import platformdirs
+
+    from paseo_protocol.hosting.build.bundle import Build
+
+    return Build(platformdirs.user_cache_path("paseo-compat", False) / "app", report=print).result()
+
+
+@pytest.fixture
+def new_daemon(bundle):
+    """Starts a stand-in that hosts the app, given a release and other options of `StandIn`."""
+    from paseo_protocol.standin import StandIn
+
+    with ExitStack() as daemons:
+        yield lambda release=None, **options: daemons.enter_context(
+            StandIn(release, web_ui=bundle, **options)
+        )
+
+
+@pytest.fixture
+def open_app(new_daemon, new_page):
+    """Opens the app that a stand-in hosts, and returns the page. Python may still be loading.
+
+    `route` is the URL's fragment, and the options are those of `new_page`. There is no service worker unless
+    `service_workers="allow"` asks for it, since filling its cache takes time.
+    """
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=APP_TIMEOUT)
+
+    def open_page(daemon, route="", *, phone=False, **options):
+        page = new_page(**{"service_workers": "block", **(PHONE if phone else {}), **options})
+        page.set_default_timeout(APP_TIMEOUT)
+        page.goto(f"http://{daemon.address}/{route}")
+        return page
+
+    return open_page

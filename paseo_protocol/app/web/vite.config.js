@@ -1,4 +1,4 @@
-// `paseo_protocol.hosting.bundle` runs this in a copy of the folder, after it has written src/generated.
+// `paseo_protocol.hosting.build` runs this in a copy of the folder, after it has written src/generated.
 import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 
@@ -29,6 +29,7 @@ export default {
   resolve: { alias: { react: "preact/compat", "react-dom": "preact/compat" } },
   build: {
     assetsInlineLimit: 0,
+    license: { fileName: "licenses.txt" },
     modulePreload: { polyfill: false },
     reportCompressedSize: false,
     rolldownOptions: { output },
