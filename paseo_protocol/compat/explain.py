@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from paseo_protocol.compat.examples import Examples
 from paseo_protocol.files import InputError, did_you_mean
 from paseo_protocol.schema.annotations import ABSENT, Annotations, Sender
 from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.model.outline import outline
 from paseo_protocol.schema.model.protocol import Message, Protocol
 from paseo_protocol.schema.model.schema import Schema
-from paseo_protocol.schema.model.shapes import Object
-from paseo_protocol.schema.sampling.samples import Sampler
 from paseo_protocol.schema.values import Json, show
-from paseo_protocol.versions import NEXT
+from paseo_protocol.versions import NEXT, Version
+
+_KINDS = ("frame", "message", "capability", "feature", "type")
+_GATED_SENDER: dict[str, Sender] = {"capability": "daemon", "feature": "app"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,90 +40,126 @@ class Explanation:
     example: Json = None
 
 
-def explain(releases: Releases, name: str) -> list[Explanation]:
+class Name(NamedTuple):
+    """Something that can be looked up. One name can have several meanings, each with its own `Name`."""
+
+    name: str
+    kind: str
+    """`frame`, `message`, `capability`, `feature` or `type`."""
+    sender: Sender | None
+    schema: Schema
+    message: Message | None = None
+
+    @property
+    def identity(self) -> Hashable:
+        """What stays the same from one release to the next."""
+        return self.name, self.kind, self.sender
+
+    def is_called(self, name: str) -> bool:
+        """True if this has the name. A message also goes by its definition's, and a payload by its tag."""
+        aliases = (self.name.removeprefix(f"{self.message.type}:"), self.schema.name) if self.message else ()
+        return name in (self.name, *aliases)
+
+
+def names_in(protocol: Protocol) -> list[Name]:
+    """Lists the messages, the capabilities, the features, and then the definitions that are not messages."""
+    messages = [
+        Name(name, "frame" if name == m.type and not m.envelope else "message", m.sender, schema, m)
+        for m in protocol.messages
+        for name, schema in {m.type: m.schema, **m.second_stages}.items()
+    ]
+    taken = {each.schema.name for each in messages}
+    return [
+        *messages,
+        *(Name(name, "capability", "app", schema) for name, schema in protocol.capabilities.items()),
+        *(Name(name, "feature", "daemon", schema) for name, schema in protocol.features.items()),
+        *(
+            Name(name, "type", None, schema)
+            for name, schema in protocol.definitions.items()
+            if name not in taken
+        ),
+    ]
+
+
+def list_names(releases: Releases, containing: str, release: Version | None) -> list[Name]:
+    """Returns the names that contain the text, in any letter case, or raises InputError if none does."""
+    known = names_in(releases.at(release) if release else releases.reader)
+    found = [each for each in known if containing.casefold() in each.name.casefold()]
+    if not found:
+        raise InputError(f"no name contains {containing!r}" if containing else "the schemas name nothing")
+    return sorted(found, key=lambda each: (_KINDS.index(each.kind), each.name, each.sender or ""))
+
+
+def explain(releases: Releases, name: str, release: Version | None = None) -> list[Explanation]:
     """Returns an explanation for each meaning of the name, or raises InputError if it has none.
 
-    A name can have several: `ping` is both an envelope and a session message.
+    A name can have several: `ping` is both an envelope and a session message. With `release`, the shape,
+    the gates and the example are that release's.
     """
-    protocol = releases.reader
-    found = [
-        _message(releases, message, part, schema)
-        for message in protocol.messages
-        for part, schema in {message.type: message.schema, **message.second_stages}.items()
-        if name in (part, part.removeprefix(f"{message.type}:"), schema.name)
-    ]
-    if name in protocol.capabilities:
-        found.append(_gate(releases, name, "capability", "daemon", protocol.capabilities[name]))
-    if name in protocol.features:
-        found.append(_gate(releases, name, "feature", "app", protocol.features[name]))
-    if not found and name in protocol.definitions:
-        schema = protocol.definitions[name]
-        found.append(
-            Explanation(**_common(releases, name, schema), kind="type", sender=None, example=_sample(schema))
-        )
+    protocol = releases.at(release) if release else releases.reader
+    known, today = names_in(protocol), names_in(releases.reader)
+    found = [each for each in known if each.is_called(name)]
+    found = [each for each in found if each.kind != "type"] or found
+    if not found and (other := next((each for each in today if each.is_called(name)), None)):
+        notes = other.schema.annotations
+        span = ", ".join(f"{word} {v}" for word, v in (("since", notes.since), ("until", notes.until)) if v)
+        raise InputError(f"release {release} has no {other.kind} {name!r}{span and f' ({span})'}")
     if not found:
-        messages = [part for m in protocol.messages for part in (m.type, *m.second_stages)]
-        known = [*messages, *protocol.capabilities, *protocol.features, *protocol.definitions]
-        raise InputError(f"{name!r} is no message, capability, feature or type{did_you_mean(name, known)}")
-    return found
-
-
-def _common(releases: Releases, name: str, schema: Schema) -> dict[str, Json]:
-    notes = schema.annotations
-    first = notes.since or next(iter(releases.versions), None)
-    place = schema.shape.place if schema.name else schema.place
-    return {
-        "name": name,
-        "description": notes.description,
-        "since": first and str(first),
-        "until": notes.until and str(notes.until),
-        "source": f"{place.file}:{place.line}",
-        "shape": outline(schema),
-    }
-
-
-def _message(releases: Releases, message: Message, name: str, schema: Schema) -> Explanation:
-    others = [other for other in releases.reader.messages if other.sender != message.sender]
-    answers = [other.type for other in others if other.schema.annotations.reply == name]
-    answers = [
-        a for a in answers if any(o.type == a and bool(o.envelope) == bool(message.envelope) for o in others)
+        hint = did_you_mean(name, [each.name for each in known]) or "; --list shows the names"
+        raise InputError(f"{name!r} is no message, capability, feature or type{hint}")
+    # A view has no `x-since` or `x-until`, and only a view has the fields that today's writers always send.
+    annotated = {each.identity: each.schema for each in today}
+    written = {each.identity: each for each in names_in(releases.at(release or NEXT))}
+    return [
+        _explanation(releases, protocol, each, annotated.get(each.identity, each.schema), written)
+        for each in found
     ]
+
+
+def example_of(named: Name, examples: Examples) -> Json:
+    """Returns a whole frame for a message, a declaration for a gate, a value of a type, or ABSENT."""
+    if named.message:
+        return examples.frame(named.message, named.name)
+    value = examples.of(named.schema)
+    return value if named.kind == "type" or value is ABSENT else {named.name: value}
+
+
+def requests_for(protocol: Protocol, named: Name) -> list[str]:
+    """Returns the types of the requests to which a message is the reply."""
+    message = named.message
+    return [
+        other.type
+        for other in protocol.messages
+        if message
+        and other.sender != message.sender
+        and bool(other.envelope) == bool(message.envelope)
+        and other.schema.annotations.reply == named.name
+    ]
+
+
+def _explanation(
+    releases: Releases, protocol: Protocol, named: Name, annotated: Schema, written: Mapping[Hashable, Name]
+) -> Explanation:
+    schema, notes = named.schema, named.schema.annotations
+    first = annotated.annotations.since or next(iter(releases.versions), None)
+    until = annotated.annotations.until
+    place = schema.shape.place if schema.name else schema.place
+    example = example_of(written.get(named.identity, named), Examples())
+    gated = _GATED_SENDER.get(named.kind)
     return Explanation(
-        **_common(releases, name, schema),
-        kind="message" if message.envelope or schema is not message.schema else "frame",
-        sender=message.sender,
-        gate=list(schema.annotations.gates(message.sender)),
-        reply=schema.annotations.reply,
-        answers=[*dict.fromkeys(answers), *schema.annotations.follows],
-        example=_example(releases, message, name),
-    )
-
-
-def _example(releases: Releases, message: Message, name: str) -> Json:
-    """Returns an example frame as today's code writes it, with the fields that older releases may omit."""
-    same = (m for m in releases.at(NEXT).messages if m.schema.place == message.schema.place)
-    message = next(same, message)
-    body = _sample(message.schema)
-    shape = message.schema.shape
-    if name in message.second_stages and isinstance(shape, Object) and body is not None:
-        payload = _sample(message.second_stages[name])
-        key = next((key for key, field in shape.fields.items() if field.schema.refinements), None)
-        body = payload if key is None else {**body, key: payload}
-    return None if body is None else message.framed(body)
-
-
-def _sample(schema: Schema) -> Json:
-    value = Sampler().smallest(schema)
-    return None if value is ABSENT else value
-
-
-def _gate(releases: Releases, name: str, kind: str, gated: Sender, schema: Schema) -> Explanation:
-    return Explanation(
-        **_common(releases, name, schema),
-        kind=kind,
-        sender="app" if gated == "daemon" else "daemon",
-        guards=list(dict.fromkeys(_guarded(releases.reader, name, gated))),
-        example={name: _sample(schema)},
+        name=named.name,
+        kind=named.kind,
+        sender=named.sender,
+        description=notes.description,
+        since=str(first) if first else None,
+        until=str(until) if until else None,
+        gate=list(notes.gates(named.message.sender)) if named.message else [],
+        reply=notes.reply if named.message else None,
+        answers=[*dict.fromkeys(requests_for(protocol, named)), *notes.follows] if named.message else [],
+        guards=list(dict.fromkeys(_guarded(protocol, named.name, gated))) if gated else [],
+        source=f"{place.file}:{place.line}",
+        shape=outline(schema),
+        example=None if example is ABSENT else example,
     )
 
 

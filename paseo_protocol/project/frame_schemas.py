@@ -1,4 +1,4 @@
-"""Opens the schemas that `validate` and `replay` check frames against."""
+"""Opens the schemas with the roots that say what each side sends."""
 
 from __future__ import annotations
 
@@ -18,10 +18,12 @@ from paseo_protocol.schema.model.roots import find
 from paseo_protocol.settings import find_settings
 
 
-def open_frame_schemas(named: Path | None, app: Sequence[str] = (), daemon: Sequence[str] = ()) -> Releases:
+def open_frame_schemas(
+    named: Path | None, app: Sequence[str] = (), daemon: Sequence[str] = (), *, needs_root: bool = True
+) -> Releases:
     """Opens the schemas with the roots that these pointers choose, or else the settings.
 
-    Raises `InputError` if there is no root, as in an OpenAPI document, since any frame would then pass.
+    Without a root, as in an OpenAPI document, any frame would pass. With `needs_root` that is an error.
     """
     releases = open_schemas(named)
     if not (app or daemon):
@@ -37,10 +39,11 @@ def open_frame_schemas(named: Path | None, app: Sequence[str] = (), daemon: Sequ
         pointers: dict[Sender, Sequence[str]] = {"app": app, "daemon": daemon}
         frames = {FRAME_ROOTS[side]: _frame(bundle, FRAME_ROOTS[side], pointers[side]) for side in pointers}
         return Releases(replace(bundle, definitions=bundle.definitions | frames))
-    if bundle.definitions and not constrains(bundle.root):
+    if needs_root and bundle.definitions and not constrains(bundle.root):
         raise InputError(
             f"{bundle.root.place.file} has no top-level schema, so any frame would pass. Choose roots with "
-            "`app-roots` and `daemon-roots` in the settings, or with --app and --daemon of `validate`"
+            "`app-roots` and `daemon-roots` in the settings, or with --app and --daemon of `validate` "
+            "or `supports`"
         )
     return releases
 

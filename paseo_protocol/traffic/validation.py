@@ -32,7 +32,7 @@ def validate_frames(
     readers = {f"Release {version}": releases.at(version) for version in versions}
     mode, readers = (READER, readers) if readers else (STRICT, {"Today's schema": releases.reader})
     name = file or "the input"
-    frames = split_frames(text, array_is_frame=any(map(_has_array_frames, readers.values())))
+    frames = split_frames(text, array_is_frame=any(map(has_array_frames, readers.values())))
     if not frames:
         raise InputError(f"{name}: holds no frame")
     findings: list[Finding] = []
@@ -49,7 +49,7 @@ def validate_frames(
         found_before = len(findings)
         for reader, protocol in readers.items():
             senders = (
-                [sender] if sender and sender in protocol.roots else _likely_senders(releases.reader, frame)
+                [sender] if sender and sender in protocol.roots else likely_senders(releases.reader, frame)
             )
             refusals = [find_refusal(protocol, side, frame, mode, reader) for side in senders]
             if all(refusals):
@@ -62,11 +62,11 @@ def validate_frames(
     return Report(findings=findings, steps=[step])
 
 
-def _has_array_frames(protocol: Protocol) -> bool:
+def has_array_frames(protocol: Protocol) -> bool:
     """Returns whether a frame may itself be an array, as a batch is in JSON-RPC."""
     return any(isinstance(leaf, Array) for root in protocol.roots.values() for leaf in leaves(root.shape))
 
 
-def _likely_senders(protocol: Protocol, frame: Json) -> list[Sender]:
+def likely_senders(protocol: Protocol, frame: Json) -> list[Sender]:
     """Returns the sides that have a message of this frame's type, or all sides if none has."""
     return [sender for sender in protocol.roots if protocol.message_of(sender, frame)] or list(protocol.roots)

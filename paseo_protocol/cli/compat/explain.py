@@ -10,34 +10,62 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from paseo_protocol.cli.compat.options import SchemasOption
+from paseo_protocol.cli.compat.options import ReleaseOption, SchemasOption
 from paseo_protocol.report.wording import printable
 
 if TYPE_CHECKING:
-    from paseo_protocol.compat.explain import Explanation
+    from paseo_protocol.compat.explain import Explanation, Name
 
 
 class PlainFormat(StrEnum):
-    """The formats in which `explain` can print."""
+    """The formats in which `explain` and `supports` can print."""
 
     TEXT = "text"
     JSON = "json"
 
 
 def explain(
-    name: Annotated[str, typer.Argument(help="A message type, a capability, a feature or a named type.")],
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            help="A message type, a capability, a feature or a named type. Without one, list them."
+        ),
+    ] = None,
     schemas: SchemasOption = None,
     format: Annotated[PlainFormat, typer.Option(case_sensitive=False)] = PlainFormat.TEXT,
+    release: ReleaseOption = None,
+    as_list: Annotated[bool, typer.Option("--list", help="List the names that contain NAME.")] = False,
 ) -> None:
-    """Show a name's shape, reply, gate, first release and an example."""
+    """Show a name's shape, reply, gate, first release and an example, or list the names."""
     from paseo_protocol.compat.explain import explain as look_up
+    from paseo_protocol.compat.explain import list_names
     from paseo_protocol.project.schemas import open_schemas
 
-    found = look_up(open_schemas(schemas), name)
+    releases = open_schemas(schemas)
+    if as_list or name is None:
+        _print_names(list_names(releases, name or "", release), format)
+        return
+    found = look_up(releases, name, release)
     if format is PlainFormat.JSON:
         print(json.dumps({"explanations": list(map(asdict, found))}, indent=2))
     else:
         print("\n\n".join("\n".join(map(printable, _lines(explanation))) for explanation in found))
+
+
+def _print_names(names: list[Name], format: PlainFormat) -> None:
+    if format is PlainFormat.JSON:
+        rows = [
+            {
+                "name": n.name,
+                "kind": n.kind,
+                "sender": n.sender,
+                "description": n.schema.annotations.description,
+            }
+            for n in names
+        ]
+        print(json.dumps({"names": rows}, indent=2))
+    else:
+        print("\n".join(printable(f"{n.kind:<11}{n.sender or '-':<7} {n.name}") for n in names))
 
 
 def _lines(found: Explanation) -> list[str]:

@@ -14,6 +14,7 @@ from paseo_protocol.console import run
 _COMMANDS = (
     "init", "check", "diff", "changelog", "release", "adopt", "scan", "replay", "validate", "explain",
     "export", "import-zod", "import-pydantic", "daemon", "matrix", "record", "retire",
+    "supports", "reference",
 )  # fmt: skip
 """Each is a function of that name in the module of that name, or else in the one under `_SHARED_MODULES`."""
 _SHARED_MODULES = {"changelog": "diff"}

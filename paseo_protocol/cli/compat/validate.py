@@ -38,12 +38,12 @@ def validate(
     from paseo_protocol.traffic.validation import validate_frames
 
     releases = open_frame_schemas(schemas, app or (), daemon or ())
-    file, text = _read(frames)
+    file, text = read_frames(frames)
     report = validate_frames(text, file, releases, release or (), sender.value if sender else None)
     finish(with_severities(report, None if schemas else find_settings()), format)
 
 
-def _read(argument: str) -> tuple[str | None, str]:
+def read_frames(argument: str) -> tuple[str | None, str]:
     """Returns the name of the file that the argument stands for, if any, and the text of the frames."""
     from paseo_protocol.traffic.recording import SIZE_LIMIT
 
