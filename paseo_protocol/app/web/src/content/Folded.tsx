@@ -24,14 +24,14 @@ export function Folded<Piece extends { text: string }>({ pieces, step, draw }: P
   seen.current.count = pieces.length;
 
   const children: ComponentChildren[] = [];
-  let soughtPieces = 0;
+  const found = new Set(sought && pieces.filter(({ text }) => text.search(sought) >= 0).slice(-MOST_SOUGHT_PIECES));
   let hidden: number[] = [];
   pieces.forEach((piece, index) => {
     const isDrawn =
       index < step ||
       index >= Math.min(seen.current.tail, pieces.length - 1) ||
       asked.has(index) ||
-      (sought !== null && piece.text.search(sought) >= 0 && soughtPieces++ < MOST_SOUGHT_PIECES);
+      found.has(piece);
     if (!isDrawn) return void hidden.push(index);
     if (hidden.length > 0) {
       const next = hidden.slice(0, 4 * step);
