@@ -128,3 +128,21 @@ def open_app(new_daemon, new_page):
         return page
 
     return open_page
+
+
+@pytest.fixture(scope="session")
+def axe_faults():
+    """Returns the serious and critical faults that axe finds on a page, each as its rule and its element."""
+    from paseo_protocol.hosting.build.bundle import WEB
+
+    script = WEB / "node_modules" / "axe-core" / "axe.min.js"
+    assert script.exists(), f"axe is missing; run `npm ci --include=dev` in {WEB}"
+
+    def faults_on(page):
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(script.read_text("utf-8"))
+        violations = page.evaluate("axe.run({ resultTypes: ['violations'] }).then(each => each.violations)")
+        serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+        return [(each["id"], node["html"][:200]) for each in serious for node in each["nodes"]]
+
+    return faults_on
