@@ -55,6 +55,10 @@ class Name(NamedTuple):
         """What stays the same from one release to the next."""
         return self.name, self.kind, self.sender
 
+    @property
+    def description(self) -> str | None:
+        return description_of(self.schema)
+
     def is_called(self, name: str) -> bool:
         """True if this has the name. A message also goes by its definition's, and a payload by its tag."""
         aliases = (self.name.removeprefix(f"{self.message.type}:"), self.schema.name) if self.message else ()
@@ -116,6 +120,14 @@ def explain(releases: Releases, name: str, release: Version | None = None) -> li
     ]
 
 
+def description_of(schema: Schema) -> str | None:
+    """Returns a schema's own description. One that it inherits through `allOf` is the last choice."""
+    links = [link for site in reversed(schema.sites) for link in site.chain()]
+    inline = [part for link in links for part in link.get("allOf", ()) if isinstance(part, dict)]
+    own = (Annotations(part).description for part in (*links, *inline))
+    return next(filter(None, own), schema.annotations.description)
+
+
 def example_of(named: Name, examples: Examples) -> Json:
     """Returns a whole frame for a message, a declaration for a gate, a value of a type, or ABSENT."""
     if named.message:
@@ -150,7 +162,7 @@ def _explanation(
         name=named.name,
         kind=named.kind,
         sender=named.sender,
-        description=notes.description,
+        description=description_of(schema),
         since=str(first) if first else None,
         until=str(until) if until else None,
         gate=list(notes.gates(named.message.sender)) if named.message else [],

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from paseo_protocol.compat.explain import description_of
 from paseo_protocol.reference.entries import Entries, Entry
 from paseo_protocol.schema.annotations import ABSENT, Annotations
 from paseo_protocol.schema.loading.keywords import CONSTRAINTS
@@ -116,7 +117,9 @@ class Table:
         if schema.lenient:
             limits.append("readers accept any value")
         badges = self.badges(notes)
-        yield Row(depth, label, role, self.type_of(schema), notes.description, badges, limits, conditions)
+        yield Row(
+            depth, label, role, self.type_of(schema), description_of(schema), badges, limits, conditions
+        )
         if not is_link or any("x-values" in site for site in schema.sites):
             yield from self._values(schema, depth + 1)
         if not is_link:

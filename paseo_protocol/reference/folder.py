@@ -29,7 +29,7 @@ def write_site(folder: Path, site: Mapping[str, bytes]) -> None:
     found = {path: _digest_of(folder / path) for path in wanted.keys() | written.keys()}
     ours = {path for path, digest in found.items() if digest in written.get(path, ())}
     outdated = [path for path in wanted if found[path] != wanted[path]]
-    # Where letter case does not count, a page whose name changed only in case finds its old file in its place.
+    # Where letter case does not count, a page that was renamed only in case finds its old file in its place.
     stale = {path.casefold(): folder / path for path in ours - wanted.keys()}
     renamed = {
         p for p in wanted if found[p] and p.casefold() in stale and stale[p.casefold()].samefile(folder / p)

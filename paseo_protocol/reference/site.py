@@ -91,7 +91,8 @@ class _Site:
                 for index, entry in enumerate(group):
                     rows = Table(self.entries).rows(entry.schema)
                     start = max(0, min(index - _NEIGHBOURS // 2, len(group) - _NEIGHBOURS))
-                    facts = {"rows": rows, "neighbours": group[start : start + _NEIGHBOURS]}
+                    facts: dict[str, Any] = {"rows": rows, "is_only_group": len(groups) == 1}
+                    facts |= {"neighbours": group[start : start + _NEIGHBOURS]}
                     yield self._page(
                         entry.url, "entry", section, entry=entry, example=self._example(entry), **facts
                     )
@@ -145,7 +146,7 @@ def _grouped(entries: list[Entry]) -> dict[str, list[Entry]]:
 
 def _summary(entry: Entry) -> str:
     """Returns the first paragraph of an entry's description on one line, cut short if it is long."""
-    text = " ".join((entry.schema.annotations.description or "").strip().partition("\n\n")[0].split())
+    text = " ".join((entry.named.description or "").strip().partition("\n\n")[0].split())
     return text if len(text) <= _SUMMARY_LENGTH else text[:_SUMMARY_LENGTH].rsplit(" ", 1)[0] + " …"
 
 

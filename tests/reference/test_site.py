@@ -7,7 +7,7 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 from reference_support import AWKWARD_NAMES, awkward, shop
-from support import STRING, bundle, compat, obj, write_json
+from support import STRING, bundle, compat, obj, ref, write_json
 
 from paseo_protocol.compat.examples import Examples
 from paseo_protocol.compat.explain import example_of, names_in
@@ -80,6 +80,13 @@ def test_awkward_names_get_files_that_differ_on_any_file_system():
     assert sum(path.startswith("type/") for path in site) == len(AWKWARD_NAMES) + 4
     assert all(re.fullmatch(r"([a-z-]+/)?[\w~.-]{1,100}", path, re.ASCII) for path in site)
     assert not {"type/con.html", "releases.html"} & site.keys()
+
+
+def test_a_type_has_its_own_description_and_not_that_of_its_base():
+    base = obj(seq=STRING) | {"description": "Any request."}
+    launch = {"allOf": [ref("Base"), {"description": "Starts the program."}]}
+    page = text_of(site_of({"$defs": {"Base": base, "Launch": launch}})["type/Launch.html"])
+    assert ("Starts the program." in page, "Any request." in page) == (True, False)
 
 
 def test_a_lone_schema_gets_a_page():

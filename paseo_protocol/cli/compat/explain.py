@@ -59,7 +59,7 @@ def _print_names(names: list[Name], format: PlainFormat) -> None:
                 "name": n.name,
                 "kind": n.kind,
                 "sender": n.sender,
-                "description": n.schema.annotations.description,
+                "description": n.description,
             }
             for n in names
         ]

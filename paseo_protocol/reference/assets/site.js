@@ -57,13 +57,14 @@ function find(query) {
     const field = fields.find((each) => folded(each) === whole) ?? fields.find((each) => folded(each).includes(whole));
     const all = [name, summary, ...fields].map(folded).join(" ");
     const rank = [
+      name === query.trim(),
       own === whole,
       own.startsWith(whole),
       words.every((word) => own.includes(word)),
       field !== undefined,
       words.every((word) => all.includes(word)),
     ].indexOf(true);
-    const note = rank === 3 ? `Has ${field}. ${summary}` : summary;
+    const note = rank >= 4 && field ? `Has ${field}. ${summary}` : summary;
     if (rank >= 0) found.push({ name, kind, url, rank, note: note.replaceAll("`", "") });
   }
   return found.sort((a, b) => a.rank - b.rank || a.name.length - b.name.length);
