@@ -28,6 +28,8 @@ export interface Host {
   /** False while its lists come from the cache or from a connection that was lost. */
   isCurrent: boolean;
   isRemembered: boolean;
+  /** False until the daemon has listed its workspaces. */
+  areWorkspacesKnown?: boolean;
 }
 
 export type Ability = "steer" | "outline" | "subagents" | "worktrees" | "projects";

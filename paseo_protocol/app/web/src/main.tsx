@@ -1,20 +1,23 @@
-import { signal } from "@preact/signals";
+import "./styles/index.css";
+
 import { render } from "preact";
 
-import { loading, onUpdates, startEngine } from "./engine";
+import { startEngine } from "./engine";
+import { followTheme, followViewport } from "./shell/appearance";
+import { reportLifecycle } from "./shell/lifecycle";
+import { followAttention } from "./shell/notifications";
+import { Shell } from "./shell/Shell";
+import { navigate } from "./state";
+import { readCachedAgents } from "./state/cached";
 
-const seen = signal<string[]>([]);
-
-function Page() {
-  return (
-    <main>
-      <h1>Rambla</h1>
-      <p role="status">{loading.value.reason ?? loading.value.stage}</p>
-      <pre>{seen.value.join("\n")}</pre>
-    </main>
-  );
-}
-
-onUpdates((updates) => (seen.value = [...seen.value, ...updates.map((update) => JSON.stringify(update))]));
 startEngine();
-render(<Page />, document.getElementById("app")!);
+followTheme();
+followViewport();
+followAttention();
+reportLifecycle();
+
+void readCachedAgents().then(([latest]) => {
+  // The installed app starts without a fragment, and so does a bookmark. Both resume where the user was.
+  if (latest && !location.hash) navigate({ page: "agent", host: latest.host, agent: latest.id }, { replace: true });
+  render(<Shell />, document.getElementById("app")!);
+});

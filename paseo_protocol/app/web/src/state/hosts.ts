@@ -24,7 +24,12 @@ export const areHostsKnown = signal(false);
 export function listsOf(host: HostId): Lists {
   let lists = listsByHost.get(host);
   if (!lists) {
-    lists = { projects: signal(new Map()), workspaces: signal(new Map()), agents: signal(new Map()), unsent: signal([]) };
+    lists = {
+      projects: signal(new Map()),
+      workspaces: signal(new Map()),
+      agents: signal(new Map()),
+      unsent: signal([]),
+    };
     listsByHost.set(host, lists);
   }
   return lists;

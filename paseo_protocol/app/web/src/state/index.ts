@@ -1,3 +1,4 @@
+export * from "./agents";
 export * from "./device";
 export * from "./hosts";
 export * from "./route";

@@ -1,5 +1,6 @@
 // Each icon is one stroked path on a grid of 16 by 16.
-const circle = (x: number, y: number, r: number) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+const circle = (x: number, y: number, r: number) =>
+  `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
 const box = (x: number, y: number, width: number, height: number) =>
   `M${x + 1.5} ${y}h${width - 3}q1.5 0 1.5 1.5v${height - 3}q0 1.5-1.5 1.5h${3 - width}q-1.5 0-1.5-1.5v${3 - height}q0-1.5 1.5-1.5z`;
 const RING = circle(8, 8, 6);

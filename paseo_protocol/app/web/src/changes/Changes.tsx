@@ -1,0 +1,1 @@
+export const Changes: (props: { host: string; workspace: string }) => null = () => null;

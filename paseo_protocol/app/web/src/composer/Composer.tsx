@@ -1,0 +1,1 @@
+export const Composer: (props: { host: string; agent: string }) => null = () => null;

@@ -1,0 +1,1 @@
+export const Requests: (props: { host: string; agent: string }) => null = () => null;

@@ -1,0 +1,1 @@
+export const Terminals: (props: { host: string; workspace: string }) => null = () => null;
