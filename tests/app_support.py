@@ -95,7 +95,7 @@ class View:
     def send(self, agent_id, text, if_running="interrupt", pictures=()):
         return self.on_host("send", agent=agent_id, text=text, pictures=[*pictures], ifRunning=if_running)
 
-    async def until(self, condition, seconds=20):
+    async def until(self, condition, seconds=10):
         async with asyncio.timeout(seconds):
             while not (result := condition()):
                 self._news.clear()
