@@ -122,7 +122,7 @@ class View:
                 )
             )
         except TimeoutError:
-            assert (self.states[agent.id]["status"], self.texts(agent.id)) == ("current", texts_of(agent))
+            raise AssertionError((self.states[agent.id], self.texts(agent.id), texts_of(agent))) from None
 
     async def __aenter__(self):
         return self

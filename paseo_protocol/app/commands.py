@@ -16,9 +16,7 @@ from paseo_protocol.app.hosts import Hosts
 from paseo_protocol.app.pane import Pane, Ref
 from paseo_protocol.app.updates import Json
 from paseo_protocol.client.client import Client
-from paseo_protocol.client.core.errors import RequestFailed, RequestTimeout
-
-_ALREADY_ANSWERED = "This request was answered elsewhere, or withdrawn. Your answer was not used."
+from paseo_protocol.client.core.errors import RequestTimeout
 
 
 class Commands:
@@ -45,7 +43,8 @@ class Commands:
 
     def add_host(self, address: str, remember: bool, password: str | None = None) -> str:
         entry = replace(Entry.parse(address, password), remembers_secrets=remember)
-        self._hosts.add(entry)
+        known = next((host.entry for host in self._hosts if host.id == entry.id), None)
+        self._hosts.add(entry.merged_with(known) if known else entry)
         return entry.id
 
     def remove_host(self, host: str) -> None:
@@ -188,15 +187,8 @@ class Commands:
         lists, client = self._hosts[host].lists, self._hosts[host].line.client
         if not lists.is_current:  # By the next connection, the same id may belong to another request.
             raise AppError("The host is not connected.")
-        asked = next((each for each in requests.pending(lists.agents.get(agent)) if each.id == request), None)
-        if asked is None:
-            raise AppError(_ALREADY_ANSWERED)
-        try:
-            await client.agents.answer(agent, request, requests.decision(asked, action, answers, message))
-        except RequestFailed as error:
-            if error.code == "not_pending":
-                raise AppError(_ALREADY_ANSWERED) from None
-            raise
+        asked = requests.find(lists.agents.get(agent), request)
+        await requests.answer(client, agent, request, requests.decision(asked, action, answers, message))
 
     # Workspaces
 

@@ -71,6 +71,13 @@ class Entry:
             "addedAt": self.added_at,
         }
 
+    def merged_with(self, known: Entry) -> Entry:
+        """Returns the entry for a host that is added again. Secrets that it does not replace are kept."""
+        is_same_place = replace(known.address, password=None) == self.address
+        entry = replace(self, address=known.address) if is_same_place else self
+        is_remembered = known.remembers_secrets and entry.address == known.address
+        return replace(entry, remembers_secrets=True) if is_remembered else entry
+
     def with_password(self, password: str | None) -> Entry:
         """Returns the entry with this password, if one is given."""
         return replace(self, address=replace(self.address, password=password)) if password else self

@@ -54,7 +54,7 @@ class Host(Part):
             "label": entry.label or str(entry.address),
             "address": str(entry.address),
             "status": line.status,
-            "reason": line.reason,
+            "reason": line.reason or self.lists.failure,
             "needsPassword": line.needs_password,
             "retryAt": None if line.retry_at is None else round(line.retry_at * 1000),
             "version": daemon.version if daemon else None,

@@ -87,6 +87,7 @@ class Line(Part):
         for task in self._tasks:
             task.cancel()
         await self.client.__aexit__()
+        self._is_settled.set()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def ready(self) -> Client:

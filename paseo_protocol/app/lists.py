@@ -9,11 +9,12 @@ from contextlib import aclosing, suppress
 from paseo_protocol import messages as m
 from paseo_protocol.app import requests, shapes
 from paseo_protocol.app.context import Context
-from paseo_protocol.app.errors import EXPECTED
+from paseo_protocol.app.errors import EXPECTED, explain
 from paseo_protocol.app.line import Line, Part
 from paseo_protocol.app.shapes import read
 from paseo_protocol.app.updates import Json, Kind
 from paseo_protocol.client.core.directory import Directory
+from paseo_protocol.client.core.features import Daemon
 from paseo_protocol.timeline.cache_text import Cached
 
 _LOST_TURN = {"status": "error", "error": "The daemon stopped during this turn."}
@@ -27,6 +28,8 @@ class Lists(Part):
     ) -> None:
         self.agents: dict[str, m.AgentSnapshot] = {}
         self.workspaces: Mapping[str, m.WorkspaceDescriptor] = {}
+        self.failure: str | None = None
+        """Why the agents could not be listed on this connection."""
         if cached:
             self.agents = {read(cached.agent, "id", ""): cached.agent}
             self.workspaces = {read(cached.workspace, "id", ""): cached.workspace} if cached.workspace else {}
@@ -36,7 +39,7 @@ class Lists(Part):
         self._changed = changed
         self._directory = Directory(None)
         self._projects: list[m.ProjectDescriptor] = []
-        self._are_agents_fresh = False
+        self._are_agents_fresh = self._awaits_workspaces = False
         self._lost_turns: dict[str, m.AgentSnapshot] = {}
         self._sought_workspaces: set[str] = set()
         self._published: dict[Kind, dict[str, Json]] = {"projects": {}, "workspaces": {}, "agents": {}}
@@ -48,8 +51,8 @@ class Lists(Part):
 
     @property
     def is_current(self) -> bool:
-        """True if the agents were listed on this connection, and the connection is not in doubt."""
-        return self._are_agents_fresh and not self._line.is_doubted
+        """True if the lists were fetched on this connection, and the connection is not in doubt."""
+        return self._are_agents_fresh and not self._awaits_workspaces and not self._line.is_doubted
 
     def is_running(self, agent_id: str) -> bool:
         """Returns whether the list shows an agent at work."""
@@ -61,6 +64,10 @@ class Lists(Part):
         """Lists an agent that was just created, unless the daemon's update was quicker."""
         self.agents.setdefault(agent.id, agent)
         self._changed()
+
+    def connected(self, daemon: Daemon) -> None:
+        """Notes that the lists are being fetched."""
+        self.failure, self._awaits_workspaces = None, True
 
     def disconnected(self) -> None:
         """Notes that the lists may be out of date from now on."""
@@ -105,13 +112,15 @@ class Lists(Part):
                 async for _ in lists:
                     self.agents = self._directory.agents
                     if not self._are_agents_fresh:
-                        self._are_agents_fresh = True
+                        self.failure, self._are_agents_fresh = None, True
                         self._line.spawn(self._find_lost_turns)
                     self._seek_workspaces()
                     self._changed()
-        finally:
+        except EXPECTED as error:
+            self.failure = f"Its agents could not be listed. {explain(error)}"
             self.disconnected()
             self._changed()
+            raise
 
     async def _find_lost_turns(self) -> None:
         """Finds the agents that a daemon lists as running only because it was killed while they were."""
@@ -139,9 +148,14 @@ class Lists(Part):
             self._line.spawn(seek)
 
     async def _follow_workspaces(self) -> None:
-        async for workspaces in self._line.client.workspaces.watch():
-            self.workspaces = workspaces
+        try:
+            async for workspaces in self._line.client.workspaces.watch():
+                self.workspaces, self._awaits_workspaces = workspaces, False
+                self._changed()
+        except EXPECTED:  # The agents can be used without them.
+            self._awaits_workspaces = False
             self._changed()
+            raise
 
     async def _follow_projects(self) -> None:
         client = self._line.client

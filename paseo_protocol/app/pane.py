@@ -102,10 +102,11 @@ class Pane:
 
     async def load_older(self) -> None:
         """Loads the page before the first row."""
-        ranges = self._ranges()
-        if len(ranges) > 1:
+        if not self.replica.lacks_beginning:
+            return
+        if len(ranges := self._ranges()) > 1:
             await self.jump(ranges[0][0] - _JUMP_REACH)
-        elif self.replica.has_older:
+        else:
             await self._load(self.sync.load_older)
 
     async def load_gap(self, first: int, side: str) -> None:
@@ -180,7 +181,8 @@ class Pane:
         self.touch()
 
     def _end(self, error: Exception | None) -> None:
-        self.has_ended, self._failure = True, explain(error) if error else "This agent was deleted."
+        self.has_ended, self.is_caught_up = True, False
+        self._failure = explain(error) if error else "This agent was deleted."
         self.touch()
 
     def _publish(self) -> None:
@@ -198,7 +200,7 @@ class Pane:
             status = "current" if self.is_caught_up and not self._line.is_doubted else "catching-up"
         running = {"startedAt": turn.started_at, "isStopping": turn.cancellation is not None}
         return empty_state(status, self._failure) | {
-            "hasOlder": ranges[0][0] > 1 if len(ranges) > 1 else replica.has_older,
+            "hasOlder": replica.lacks_beginning,
             "isLoadingOlder": self.sync.is_paging(self.key),
             "isDetached": self.sync.has_jumped(self.key),
             "gaps": [{"first": end + 1, "last": start - 1} for (_, end), (start, _) in pairwise(ranges)],

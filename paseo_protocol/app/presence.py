@@ -72,14 +72,20 @@ class Presence:
     async def _beat_regularly(self) -> None:
         while True:
             self._beat()
+            slept_at = self._context.clock()
             await asyncio.sleep(self._context.timing.heartbeat)
+            if self._context.clock() - slept_at > 2 * self._context.timing.heartbeat:
+                self._line.check()  # The machine was asleep, of which a page is not always told.
 
     async def _clear(self, agent_id: str) -> None:
         with suppress(*EXPECTED):  # The mark then stays until the agent's next snapshot.
             await self._line.client.request(m.ClearAgentAttention(agent_id=agent_id))
 
     async def _follow_attention(self) -> None:
-        async with self._line.client.events("agent_attention_required") as events:
+        request = m.SessionEventsSetSubscriptionRequest(
+            events=["agent_attention_required"], notifications=True
+        )
+        async with self._line.client.subscribe(request) as events:
             async for event in events:
                 if isinstance(event, m.AgentAttentionRequired):
                     self._notify(event.payload)

@@ -6,13 +6,25 @@ from paseo_protocol import messages as m
 from paseo_protocol.app.errors import AppError
 from paseo_protocol.app.shapes import as_json, read
 from paseo_protocol.app.updates import Json
+from paseo_protocol.client.client import Client
+from paseo_protocol.client.core.errors import RequestFailed
 from paseo_protocol.client.core.questions import Plan, Question, Questions
 from paseo_protocol.wire import Unfit
+
+_ALREADY_ANSWERED = "This request was answered elsewhere, or withdrawn. Your answer was not used."
 
 
 def pending(agent: m.AgentSnapshot | None) -> list[m.PermissionRequest]:
     """Returns the agent's requests that can be answered."""
     return [request for request in read(agent, "pending_permissions", ()) if read(request, "id")]
+
+
+def find(agent: m.AgentSnapshot | None, request_id: str) -> m.PermissionRequest:
+    """Returns one of the agent's requests, or raises `AppError` if it no longer waits for that one."""
+    for request in pending(agent):
+        if request.id == request_id:
+            return request
+    raise AppError(_ALREADY_ANSWERED)
 
 
 def shape(request: m.PermissionRequest) -> Json:
@@ -49,6 +61,23 @@ def decision(
     if chosen.behavior == "allow":
         return m.AllowDecision(selected_action_id=selected)
     return m.DenyDecision(selected_action_id=selected, message=message or None)
+
+
+async def answer(client: Client, agent_id: str, request_id: str, choice: m.PermissionDecision) -> None:
+    """Sends a decision. Raises `AppError` if another client was quicker."""
+    async with client.events("agent_permission_resolved") as events:
+        try:
+            await client.agents.answer(agent_id, request_id, choice)
+        except RequestFailed as error:
+            if error.code == "not_pending":
+                raise AppError(_ALREADY_ANSWERED) from None
+            raise
+    # The news of another client's decision looks like the reply to ours, so its content must decide.
+    async for event in events:
+        match getattr(event, "payload", None):
+            case m.AgentPermissionResolvedPayload() as news if news.agent_id == agent_id:
+                if news.request_id == request_id and read(news.resolution, "behavior") != choice.behavior:
+                    raise AppError(_ALREADY_ANSWERED)
 
 
 def _questions(request: m.PermissionRequest) -> Questions | None:

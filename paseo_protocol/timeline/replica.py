@@ -107,6 +107,11 @@ class Replica:
         return (cursor := self.cursor) is not None and cursor.start_seq > self._min_seq
 
     @property
+    def lacks_beginning(self) -> bool:
+        """True if the daemon has rows before all that are held. After a jump, `has_older` may mean a hole."""
+        return self.cursor is not None and self._coverage.spans[0][0] > self._min_seq
+
+    @property
     def is_behind(self) -> bool:
         """True if live rows are waiting for earlier ones that have not come."""
         return bool(self._ahead) and not self.detached

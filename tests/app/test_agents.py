@@ -105,6 +105,20 @@ async def test_an_answer_that_comes_second_is_told_so(release):
 
 
 @releases
+async def test_a_decision_that_another_overtakes_on_its_way_is_not_reported_as_used(release):
+    async with watching(release) as (daemon, agent, view):
+        usual = daemon.handlers[m.AgentPermissionResponse]
+        allowed = {"response": m.AllowDecision()}
+        daemon.handle(
+            m.AgentPermissionResponse, lambda ours, socket: usual(ours.model_copy(update=allowed), socket)
+        )
+        agent.prompt("permission")
+        [request] = await view.until(lambda: view.agents[agent.id]["requests"])
+        with pytest.raises(CommandError, match="answered elsewhere"):
+            await view.on_host("answer", agent=agent.id, request=request["id"], action="deny")
+
+
+@releases
 async def test_only_an_agent_that_the_user_is_not_looking_at_calls_for_attention(release):
     away = [0]
     async with watching(release, clock=lambda: time.time() + away[0]) as (daemon, agent, view):

@@ -6,7 +6,8 @@ import math
 import pytest
 from app_support import NEWEST, OLDEST, CommandError, View, watching
 
-from paseo_protocol.standin import StandIn
+from paseo_protocol import messages as m
+from paseo_protocol.standin import RequestError, StandIn
 
 
 def unreachable(attempts):
@@ -84,7 +85,8 @@ async def test_a_password_is_asked_for_and_is_stored_only_on_request(release, re
         await view.until(lambda: "refused the password" in (view.host["reason"] or ""))
         await view.on_host("reconnect", password="hunter2", remember=remember)
         await view.agrees_with(agent)
-        assert view.host["isRemembered"] == remember
+        await view.call("addHost", address=daemon.address, remember=False)
+        assert (view.host["isRemembered"], view.host["isCurrent"]) == (remember, True)
         assert ("hunter2" in json.dumps(view.log)) == remember
         assert "hunter2" not in json.dumps([each for each in view.log if each["type"] != "store"])
         async with View(view.stored) as later:
@@ -143,3 +145,16 @@ async def test_an_old_host_says_what_it_lacks_and_nothing_is_imitated(release, m
         if missing:
             with pytest.raises(CommandError, match=r"Update the host to 0\.3\.0"):
                 await view.on_host("outline", agent=agent.id)
+
+
+async def test_a_host_whose_agents_cannot_be_listed_says_so_and_is_asked_again():
+    def refuse(*_):
+        raise RequestError("the disk is full")
+
+    async with StandIn() as daemon, View() as view:
+        usual = daemon.handlers[m.FetchAgentsRequest]
+        daemon.handle(m.FetchAgentsRequest, refuse)
+        await view.start(daemon.address)
+        assert "The disk is full." in await view.until(lambda: view.host["reason"])
+        daemon.handle(m.FetchAgentsRequest, usual)
+        await view.until(lambda: view.host["isCurrent"] and not view.host["reason"])

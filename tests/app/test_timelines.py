@@ -34,6 +34,8 @@ async def load_everything(view, agent):
 async def test_rows_survive_lost_and_repeated_frames_cuts_and_rewinds(release):
     chance = random.Random(18)
     async with watching(release) as (daemon, agent, view):
+        converse(agent, 1, 99)
+        await view.agrees_with(agent)
         for number in range(12):
             fault = [daemon.drop, daemon.repeat][number % 2]
             fault(lambda message: isinstance(message, m.AgentStream))
@@ -225,6 +227,41 @@ async def test_a_streamed_chunk_gives_one_edit_and_nothing_else():
         assert [edit["edit"] for update in view.updates("rows") for edit in update["edits"]] == [
             "append"
         ] * 50
+
+
+async def test_a_subagent_is_listed_and_followed_through_a_cut():
+    async with watching() as (daemon, agent, view):
+        (helper := agent.add_subagent("Explore")).emit(m.AssistantMessageItem(text="one"))
+        [listed] = await view.until(lambda: view.states[agent.id]["subagents"])
+        assert (listed["title"], listed["status"]) == ("Explore", "running")
+        parent = {"host": view.host["id"], "agent": agent.id}
+        await view.call("show", timelines=[parent, parent | {"subagent": listed["id"]}])
+        await view.until(lambda: view.rows[listed["id"]])
+        helper.emit(m.AssistantMessageItem(text=" two"))
+        await view.until(lambda: view.texts(listed["id"]) == [("assistant_message", "one two", False)])
+        daemon.disconnect()
+        helper.emit(m.AssistantMessageItem(text=" three"))
+        helper.finish()
+        await view.until(lambda: view.texts(listed["id"]) == [("assistant_message", "one two three", False)])
+        await view.until(lambda: view.states[agent.id]["subagents"][0]["status"] == "completed")
+
+
+async def test_a_newer_daemon_and_half_a_character_do_no_harm():
+    async with StandIn(newer=True) as daemon, View() as view:
+        agent = daemon.add_agent()
+        await view.start(daemon.address)
+        await view.show(agent.id)
+        await view.send(agent.id, "permission \ud83d")
+        [request] = await view.until(lambda: view.agents.get(agent.id, {}).get("requests"))
+        await view.on_host(
+            "answer", agent=agent.id, request=request["id"], action=request["actions"][0]["id"]
+        )
+        await view.until(
+            lambda: "said: permission \ud83d" in "".join(t or "" for _, t, _ in view.texts(agent.id))
+        )
+        await view.call("setForeground", foreground=False)
+        assert await view.on_host("providers")
+        assert (view.host["isCurrent"], len(view.keys("cache"))) == (True, 1)
 
 
 async def test_a_turn_that_began_earlier_has_the_daemons_start():

@@ -17,7 +17,7 @@ export interface Host {
   /** Where it is, with no secret in it. */
   address: string;
   status: "connecting" | "connected" | "lost" | "refused";
-  /** Why it is not connected, as a sentence for the user. */
+  /** Why it is not connected, or why its agents could not be listed, as a sentence for the user. */
   reason: string | null;
   needsPassword: boolean;
   /** When the next attempt begins, in milliseconds since 1970. */
