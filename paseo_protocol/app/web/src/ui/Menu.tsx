@@ -1,4 +1,4 @@
-import { useLayoutEffect, useId, useRef, useState } from "preact/hooks";
+import { useId, useRef, useState } from "preact/hooks";
 
 import { Button, type ButtonProps, IconButton } from "./Button";
 import { Icon, type IconName } from "./Icon";
@@ -21,12 +21,6 @@ export function Menu({ label, items, icon, children, ...rest }: ButtonProps & { 
   const id = useId();
   const element = useRef<HTMLDivElement>(null);
   const [isOpen, setOpen] = useState(false);
-  useLayoutEffect(() => {
-    if (!isOpen) return;
-    const menu = element.current!;
-    placeBeside(menu, menu.previousElementSibling!.getBoundingClientRect());
-    (menu.querySelector<HTMLElement>("[aria-checked=true]") ?? menu.querySelector("button"))?.focus();
-  }, [isOpen]);
 
   function select(item: MenuItem) {
     if (item.disabled) return;
@@ -53,7 +47,13 @@ export function Menu({ label, items, icon, children, ...rest }: ButtonProps & { 
         popover="auto"
         role="menu"
         aria-label={label}
-        onBeforeToggle={(event) => setOpen(event.newState === "open")}
+        onBeforeToggle={({ newState, currentTarget }) => {
+          if (newState === "open") placeBesideButton(currentTarget);
+          setOpen(newState === "open");
+        }}
+        onToggle={({ currentTarget: menu }) =>
+          (menu.querySelector<HTMLElement>("[aria-checked=true]") ?? menu.querySelector("button"))?.focus()
+        }
         onKeyDown={(event) => moveFocus(event, event.currentTarget)}
       >
         {isOpen &&
@@ -81,13 +81,16 @@ export function Menu({ label, items, icon, children, ...rest }: ButtonProps & { 
 }
 
 /** Opens towards the middle of the window, where there is most room. */
-function placeBeside(menu: HTMLElement, button: DOMRect): void {
+function placeBesideButton(menu: HTMLElement): void {
+  const button = menu.previousElementSibling!.getBoundingClientRect();
   const opensDown = button.top < innerHeight / 2;
-  const left = button.left < innerWidth / 2 ? button.left : button.right - menu.offsetWidth;
+  const opensRight = button.left + button.width / 2 < innerWidth / 2;
   Object.assign(menu.style, {
-    left: `${Math.max(MARGIN, Math.min(left, innerWidth - menu.offsetWidth - MARGIN))}px`,
+    left: opensRight ? `${button.left}px` : "auto",
+    right: opensRight ? "auto" : `${innerWidth - button.right}px`,
     top: opensDown ? `${button.bottom + 4}px` : "auto",
     bottom: opensDown ? "auto" : `${innerHeight - button.top + 4}px`,
+    maxWidth: `min(22rem, ${(opensRight ? innerWidth - button.left : button.right) - MARGIN}px)`,
     maxHeight: `${(opensDown ? innerHeight - button.bottom : button.top) - 2 * MARGIN}px`,
   });
 }

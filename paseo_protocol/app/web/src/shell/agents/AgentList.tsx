@@ -10,12 +10,13 @@ import { ago, placeOf } from "../words";
 import { AgentMenu } from "./AgentMenu";
 
 const PAGE_SIZE = 30;
-const GROUPS = ["Needs attention", "Running", "Recent", "Not current"] as const;
+const GROUPS = ["Needs an answer", "Ready to review", "Running", "Recent", "Not current"] as const;
 
 function groupOf({ host, agent }: HostedAgent): (typeof GROUPS)[number] {
   if (!host.isCurrent) return "Not current";
-  if (agent.attention) return "Needs attention";
-  return isAtWork(agent) ? "Running" : "Recent";
+  if (agent.attention === "permission") return "Needs an answer";
+  if (isAtWork(agent)) return "Running";
+  return agent.attention ? "Ready to review" : "Recent";
 }
 
 /** Lists agents under headings, with those that need the user first. */
