@@ -36,6 +36,8 @@ def test_a_wheel_from_the_slim_sdist_is_the_full_wheel_with_the_runtimes_depende
     full_files, full = read_wheel(build(ROOT, "wheel", tmp_path / "full"))
 
     assert "paseo_protocol/py.typed" in slim_files
+    assert "paseo_protocol/app/web/package-lock.json" in slim_files
+    assert not [name for name in slim_files if "node_modules" in name or "/generated/" in name]
     assert slim_files == full_files
     assert slim.version == full.version
     assert slim.read_text("entry_points.txt") == full.read_text("entry_points.txt")

@@ -56,6 +56,7 @@ def main(schemas: list[Path] | None, tree: Path | None, python: str, zod: Path |
             "scan": [tree or tagged_tree(folder)],
             "timeline": [],
             "client": [],
+            "app": [],
         }
         statuses = []
         for name, more in arguments.items():

@@ -100,6 +100,17 @@ def use_the_runtime(installed):
         sys.exit(f"the type information is missing:\n{revealed.stdout}{revealed.stderr}")
 
 
+def use_the_app(installed):
+    (package,) = installed.bin.parent.glob("lib/*/site-packages/paseo_protocol")
+    if strays := [*package.rglob("node_modules"), *package.glob("app/web/src/generated")]:
+        sys.exit(f"the wheel carries {strays[0]}")
+    # An empty cache shows that the wheel has all that a build needs.
+    installed.variables["PASEO_COMPAT_CACHE_DIR"] = str(installed.bin.parent / "cache")
+    installed.run("paseoctl", "app", "--build", "site", says="site")
+    if not all(any(installed.home.glob(f"site/{name}")) for name in ("index.html", "assets/engine-*.zip.br")):
+        sys.exit("the app that the wheel built is not whole")
+
+
 def main(from_git):
     with tempfile.TemporaryDirectory() as scratch:
         installed = Installation(Path(scratch))
@@ -107,6 +118,7 @@ def main(from_git):
         installed.run("pip", "install", f"paseo-protocol @ {source}")
         use_the_toolkit(installed)
         use_the_runtime(installed)
+        use_the_app(installed)
         installed.run("pip", "install", f"paseo-protocol[testing] @ {source}")
         installed.write("test_fixture.py", FIXTURE)
         installed.run("pytest", "test_fixture.py", says="2 passed")

@@ -200,3 +200,16 @@ def test_t15_12_only_a_local_proxy_is_believed(peer, believed):
     request = Request("/", Headers({"Host": "localhost", "X-Forwarded-Proto": "https"}))
     response = asyncio.run(WebUi(PAGE, "label", tls=False).respond(request, (peer, 1)))
     assert hint_in(response.body.decode())["useTls"] is believed
+
+
+@pytest.mark.parametrize(
+    ("accepted", "encoding", "body"),
+    [("gzip, br", "br", "brotli"), ("GZIP, br; q=0", "gzip", "gzip"), ("identity", None, "content")],
+)
+def test_a_compressed_sibling_is_sent_in_the_files_place(site, accepted, encoding, body):
+    (site.build / f"{HASHED}.br").write_text("brotli")
+    (site.build / f"{HASHED}.gz").write_text("gzip")
+    _, headers, sent = site(f"/{HASHED}", **{"Accept-Encoding": accepted})
+    assert (headers["Content-Encoding"], headers["Vary"], sent) == (encoding, "Accept-Encoding", body)
+    assert "javascript" in headers["Content-Type"]
+    assert "immutable" in headers["Cache-Control"]

@@ -26,7 +26,7 @@ export default {
     PYTHON_SIZE: pythonFiles.reduce((sum, file) => sum + statSync(file).size, 0),
     PYODIDE_LOCK: JSON.stringify(JSON.stringify({ info, packages: {} })),
   },
-  resolve: { alias: { react: "preact/compat", "react-dom": "preact/compat" } },
+  css: { postcss: {} }, // Otherwise Vite would look for settings in the folders above.
   build: {
     assetsInlineLimit: 0,
     license: { fileName: "licenses.txt" },

@@ -41,8 +41,7 @@ def write_app(settings: Settings, folder: Path) -> None:
 def serve_app(settings: Settings, listen: str | None, *, demo: bool, opens_browser: bool) -> None:
     """Builds the app, prints its URL, and serves it until the process is interrupted or terminated."""
     with _bind(listen, _DEMO_PORT if demo else _PORT) as bound:
-        is_private = ip_address(bound.getsockname()[0]).is_loopback
-        daemons = [] if demo else _daemons(settings, is_private=is_private)
+        daemons = [] if demo else _daemons(settings, is_private=_is_private(bound))
         with _built(settings) as built:
             asyncio.run(_serve(built, bound, daemons, opens_browser=opens_browser))
 
@@ -71,6 +70,10 @@ async def _serve(built: Path, bound: socket.socket, daemons: list[Address], *, o
             mark_used(built)
             with suppress(TimeoutError):
                 await asyncio.wait_for(stopped.wait(), UNUSED_SECONDS / 10)
+
+
+def _is_private(bound: socket.socket) -> bool:
+    return ip_address(bound.getsockname()[0]).is_loopback
 
 
 def _daemons(settings: Settings, *, is_private: bool) -> list[Address]:

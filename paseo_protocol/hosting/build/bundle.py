@@ -8,7 +8,7 @@ import platform
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,7 +33,10 @@ def built_app(report: Callable[[str], None] = lambda _: None) -> Iterator[Path]:
     Raises `InputError` if a program is missing or fails. With the cache turned off, the folder is temporary.
     """
     with ExitStack() as stack:
-        cache = user_cache().folder or Path(stack.enter_context(TemporaryDirectory()))
+        cache = user_cache().folder
+        if cache is None or not _is_writable(cache):
+            report("The cache is off or cannot be written, so building in a temporary folder")
+            cache = Path(stack.enter_context(TemporaryDirectory()))
         yield Build(cache / "app", report).result()
 
 
@@ -48,13 +51,16 @@ class Build:
             digests(web, list(source_files(web / "scripts"))),
         ]
         pins = digests(web, [web / name for name in _PACKAGE_FILES])
+        pyodide = json.loads((web / "package-lock.json").read_bytes())["packages"]["node_modules/pyodide"]
         wheels = digests(web, [web / "requirements.txt"])
         schemas = digests(shipped("schemas"), list(source_files(shipped("schemas"))))
         generator = [file for name in ("codegen", "schema") for file in source_files(PACKAGE / name)]
         # Vite comes with programs for one kind of machine.
         self._packages = Step("packages", [pins, sys.platform, platform.machine()], self._install_packages)
-        self._libraries = Step("libraries", [recipe, pins, wheels], self._pack_libraries)
-        self._engine = Step("engine", [recipe, pins, digests(PACKAGE, self._own_modules)], self._pack_engine)
+        self._libraries = Step("libraries", [recipe, pyodide, wheels], self._pack_libraries)
+        self._engine = Step(
+            "engine", [recipe, pyodide, digests(PACKAGE, self._own_modules)], self._pack_engine
+        )
         self._types = Step("types", [schemas, digests(PACKAGE, generator)], _write_types)
         parts = [self._libraries.key, self._engine.key, self._types.key]
         self._bundle = Step("bundle", [parts, digests(web, self._view_files)], self._assemble)
@@ -135,6 +141,12 @@ class Build:
             shutil.copytree(self._modules, workshop / "node_modules")
         yield workshop
         shutil.rmtree(workshop)
+
+
+def _is_writable(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    return folder.is_dir() and os.access(folder, os.W_OK)
 
 
 def _write_types(draft: Path) -> None:
