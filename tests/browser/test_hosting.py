@@ -101,7 +101,7 @@ def test_it_runs_below_a_path_with_no_headers_no_wasm_type_and_no_service_worker
             if (directives.add(event.effectiveDirective).size === 3) resolve([...directives].sort());
           });
           setTimeout(() => resolve([...directives]), 10000);
-          document.body.append(Object.assign(document.createElement("script"), { text: "document.title = 1" }));
+          document.body.append(Object.assign(document.createElement("script"), { text: "void 0" }));
           document.body.append(Object.assign(new Image(), { src: elsewhere }));
           fetch(elsewhere).catch(() => null);
         })""",

@@ -25,6 +25,19 @@ self.addEventListener("fetch", (event) => {
   else if (url === PAGE || KEPT.has(url)) event.respondWith(freshOrCached(request, url));
 });
 
+// Android shows notifications only through a service worker. `href` is the agent's route, a URL fragment.
+self.addEventListener("notificationclick", (event) => {
+  event.notification.close();
+  event.waitUntil(openRoute(event.notification.data?.href ?? ""));
+});
+
+async function openRoute(href) {
+  const windows = await self.clients.matchAll({ type: "window", includeUncontrolled: true });
+  const page = windows.find(({ url }) => url.startsWith(PAGE));
+  page?.postMessage({ open: href });
+  await (page ? page.focus() : self.clients.openWindow(PAGE + href));
+}
+
 async function fillCache() {
   const page = await fetch(PAGE, { cache: "no-cache" });
   const html = await page.clone().text();
