@@ -44,6 +44,10 @@ class Support:
     ignored: tuple[Remark, ...] = ()
     needs: tuple[Need, ...] = ()
 
+    def __hash__(self) -> int:
+        # Every frame of a recording is grouped by its answer, and hashing hundreds of versions is slow.
+        return hash((len(self.accepted), *(remark.path for remark in (*self.refused, *self.ignored))))
+
 
 class SupportFinder:
     """Reads frames as every release would. It remembers its answers, so use one for all the frames."""
