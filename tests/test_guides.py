@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from node_support import node_modules
 from support import ROOT, git
 
 from paseo_protocol.standin import StandIn
@@ -62,6 +63,19 @@ def test_adding_an_rpc(tmp_path):
 @pytest.mark.parametrize("guide", ["your-own-protocol.md", "follow-upstream.md", "write-a-bot.md"])
 def test_a_guide_that_starts_in_an_empty_folder(guide, tmp_path):
     follow(ROOT / "docs/guides" / guide, tmp_path)
+
+
+@pytest.mark.parametrize("release", ["0.1.102", "0.11.1"])
+def test_the_client_in_another_language(release, tmp_path, monkeypatch):
+    (tmp_path / "node_modules").symlink_to(node_modules())
+    titles = [f"Agent {number}" for number in range(101)]  # They fill two pages.
+    with StandIn(release) as daemon:
+        for title in titles:
+            daemon.add_agent(title=title)
+        monkeypatch.setenv("PASEO_HOST", daemon.address)
+        follow(ROOT / "docs/guides/another-language.md", tmp_path)
+        printed = subprocess.check_output(["node", tmp_path / "agents.mjs", daemon.address], text=True)
+    assert sorted(printed.splitlines()) == sorted([f"Paseo {release}", *(f"{each}: idle" for each in titles)])
 
 
 def test_the_readmes_finding_is_real():

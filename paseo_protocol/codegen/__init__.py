@@ -7,6 +7,7 @@ The work has three steps, and `compiler.py` runs the first two:
 3. `output.py` writes the source to disk, or compares it with what is there.
 
 `cached.py` skips the first two steps for unchanged schemas, and `excerpts.py` limits them after a small edit.
+`typescript/` writes the same form as TypeScript, for `paseo-compat export`.
 """
 
 from typing import TYPE_CHECKING

@@ -1,32 +1,66 @@
-"""Turns a protocol into one JSON Schema document, for `paseo-compat export` and the importers."""
+"""Turns a protocol into one JSON Schema or TypeScript module, for `paseo-compat export` and the importers."""
 
 from __future__ import annotations
 
+import json
+from pathlib import Path
+from typing import NamedTuple
+
 from paseo_protocol.compat.purity import purity_findings
+from paseo_protocol.files import InputError
+from paseo_protocol.project.frame_schemas import with_frames
+from paseo_protocol.project.schemas import open_schemas
 from paseo_protocol.report import catalogue
 from paseo_protocol.report.outcome import FAILING, Report
-from paseo_protocol.schema.history.releases import Releases
+from paseo_protocol.schema.annotations import Sender
 from paseo_protocol.schema.loading.bundle import Bundle
+from paseo_protocol.schema.loading.loader import constrains
 from paseo_protocol.schema.loading.polymorphism import move_tags_to_definitions
 from paseo_protocol.schema.loading.writers import has_writers
-from paseo_protocol.schema.values import Json
+from paseo_protocol.schema.model.exporting import plain_json, sent_by, with_root
 from paseo_protocol.versions import Version
 
 
-def export_schemas(releases: Releases, release: Version | None) -> Json:
-    """Returns the schemas as they were at `release`. Without one, returns them with their whole history."""
-    if release is not None:
-        return releases.at(release).bundle.to_json({"x-release": str(release)})
-    table = [entry.to_json() for entry in releases.bundle.releases]
-    return releases.bundle.to_json({"x-releases": table} if table else {})
+class Export(NamedTuple):
+    """The text of an export, and what its user should know about it."""
+
+    text: str
+    warning: str | None = None
 
 
-def export_typescript(releases: Releases, release: Version | None) -> str:
-    """Returns TypeScript for the schemas as they were at `release`, or else for every release."""
+def export_json_schema(
+    schemas: Path | None, release: Version | None, sender: Sender | None, *, plain: bool
+) -> Export:
+    """Exports the schemas as they were at `release`. Without one, exports them with their whole history."""
+    releases, warning = open_schemas(schemas), None
+    if sender or not constrains(releases.bundle.root):
+        try:
+            releases = with_frames(releases, schemas)
+        except InputError as error:
+            if sender:
+                raise
+            warning = str(error)  # The definitions are of use even without a root.
+    bundle = releases.bundle if release is None else releases.at(release).bundle
+    bundle = sent_by(bundle, sender) if sender else with_root(bundle)
+    if plain:
+        document = plain_json(bundle)
+    elif release is not None:
+        document = bundle.to_json({"x-release": str(release)})
+    else:
+        table = [entry.to_json() for entry in bundle.releases]
+        document = bundle.to_json({"x-releases": table} if table else {})
+    return Export(json.dumps(document, indent=2) + "\n", warning)
+
+
+def export_typescript(schemas: Path | None, release: Version | None, sender: Sender | None) -> Export:
+    """Exports the types as they were at `release`. Without one, they cover every release."""
     from paseo_protocol.codegen.typescript import typescript_of
 
+    releases = open_schemas(schemas)
     move_tags_to_definitions(releases.bundle)
-    return typescript_of(releases.reader if release is None else releases.at(release))
+    if sender:
+        releases = with_frames(releases, schemas)
+    return Export(typescript_of(releases.reader if release is None else releases.at(release), sender))
 
 
 def review_import(bundle: Bundle, *, strict: bool) -> Report:

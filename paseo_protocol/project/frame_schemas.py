@@ -25,7 +25,18 @@ def open_frame_schemas(
 
     Without a root, as in an OpenAPI document, any frame would pass. With `needs_root` that is an error.
     """
-    releases = open_schemas(named)
+    return with_frames(open_schemas(named), named, app, daemon, needs_root=needs_root)
+
+
+def with_frames(
+    releases: Releases,
+    named: Path | None,
+    app: Sequence[str] = (),
+    daemon: Sequence[str] = (),
+    *,
+    needs_root: bool = True,
+) -> Releases:
+    """Does what `open_frame_schemas` does, for schemas that are open already."""
     if not (app or daemon):
         if releases.reader.has_frames:
             return releases

@@ -18,6 +18,8 @@ from paseo_protocol.versions import Version
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 WRITERS = "x-written"
 """The key under which a root holds the schemas that writers follow, if readers follow others."""
+ADDED_ROOT = "`paseo-compat export` added this root, which takes the frames of both senders."
+"""The `$comment` of the definition that an export's root refers to."""
 _RELEASE_AND_GATE_KEYWORDS = frozenset(
     {"x-since", "x-until", "x-history", "x-values", "x-capability", "x-feature"}
 )

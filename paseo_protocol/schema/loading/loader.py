@@ -7,11 +7,18 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from paseo_protocol.files import InputError
 from paseo_protocol.schema.loading.api_documents import ApiDocument, Embedded, is_multi_format
-from paseo_protocol.schema.loading.bundle import Bundle, read_releases, reference_for, reference_to
+from paseo_protocol.schema.loading.bundle import (
+    ADDED_ROOT,
+    Bundle,
+    read_releases,
+    reference_for,
+    reference_to,
+)
 from paseo_protocol.schema.loading.documents import Document, Fragment, Place
 from paseo_protocol.schema.loading.drafts import Draft, draft_of, in_draft_2020
 from paseo_protocol.schema.loading.keywords import (
@@ -107,6 +114,7 @@ class Loader:
                 self.define(root, root.place, self.files.uri_of(root))
             self.fill_definitions()
         bundle_root = Fragment.at(documents[0].place) if documents else self.choose_root(copies)
+        self.drop_added_root(bundle_root)
         resolve_polymorphism(self.choices, self.definitions)
         tables = [root for root in self.files.roots.values() if "x-releases" in root]
         if len(tables) > 1:
@@ -137,6 +145,19 @@ class Loader:
         if (definition := self.by_place.get(tops[0].place)) is None:
             return tops[0]
         return reference_for(definition)
+
+    def drop_added_root(self, root: Fragment) -> None:
+        """Removes the root that `export` adds for other tools, so that an export reads as its source did."""
+        # In a folder it is the second link. The chain may be a loop, since loops are refused later.
+        links = islice(root.chain(), 1, 3)
+        if (added := next((link for link in links if link.get("$comment") == ADDED_ROOT), None)) is None:
+            return
+        del root["$ref"]
+        root.target = None
+        self.targets.get(None, set()).discard(added.name)
+        if not any(added.name in names for names in self.targets.values()):
+            del self.definitions[str(added.name)]
+            self.targets.pop(added.name, None)
 
     def define_schemas_of(self, document: ApiDocument) -> None:
         """Makes a definition of each schema that an API document names, or keeps in another file."""
