@@ -60,6 +60,7 @@ class Host(Part):
             "version": daemon.version if daemon else None,
             "missing": self._missing,
             "isCurrent": self.lists.is_current,
+            "areWorkspacesKnown": self.lists.are_workspaces_known,
             "isRemembered": entry.remembers_secrets or not entry.has_secrets,
         }
 

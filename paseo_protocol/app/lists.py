@@ -30,6 +30,8 @@ class Lists(Part):
         self.workspaces: Mapping[str, m.WorkspaceDescriptor] = {}
         self.failure: str | None = None
         """Why the agents could not be listed on this connection."""
+        self.are_workspaces_known = False
+        """True once a daemon has listed the workspaces, on any connection."""
         if cached:
             self.agents = {read(cached.agent, "id", ""): cached.agent}
             self.workspaces = {read(cached.workspace, "id", ""): cached.workspace} if cached.workspace else {}
@@ -151,6 +153,7 @@ class Lists(Part):
         try:
             async for workspaces in self._line.client.workspaces.watch():
                 self.workspaces, self._awaits_workspaces = workspaces, False
+                self.are_workspaces_known = True
                 self._changed()
         except EXPECTED:  # The agents can be used without them.
             self._awaits_workspaces = False

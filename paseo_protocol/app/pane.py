@@ -129,7 +129,7 @@ class Pane:
         await self._load(lambda key: self.sync.jump(key, seq))
 
     async def follow_subagents(self) -> None:
-        """Keeps the list of the agent's subagents current."""
+        """Keeps the list of the agent's subagents current. A subagent's timeline has its parent's list."""
         client = self._line.client
         # COMPAT(providerSubagents): added in v0.1.107, remove after 2027-06-25 once daemon floor >= v0.1.107.
         if not client.daemon.supports("providerSubagents"):

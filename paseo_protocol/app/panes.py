@@ -73,12 +73,12 @@ class Panes(Part):
             keys = [pane.key for pane in shown if pane.timelines is timelines]
             timelines.run(timelines.sync.set_foreground(self._context.is_foreground, now))
             timelines.run(timelines.sync.show(self, keys, now))
-        parents = {pane for pane in shown if self._context.is_foreground and pane.ref.subagent is None}
-        for pane in self._with_subagents - parents:
+        seen = set(shown if self._context.is_foreground else ())
+        for pane in self._with_subagents - seen:
             self._line.drop(pane)
-        for pane in parents - self._with_subagents:
+        for pane in seen - self._with_subagents:
             self._line.keep(pane, pane.follow_subagents)
-        self._with_subagents = parents
+        self._with_subagents = seen
         self.touch()
 
     def refresh(self) -> None:

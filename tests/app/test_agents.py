@@ -31,7 +31,7 @@ async def test_an_agent_is_created_renamed_and_archived(release):
 
 async def test_a_workspace_that_an_old_daemon_does_not_announce_is_found():
     async with watching(OLDEST) as (daemon, _, view):
-        await view.until(lambda: view.lists["workspaces"])
+        assert (view.host["areWorkspacesKnown"], len(view.lists["workspaces"])) == (True, 1)
         daemon.drop(m.WorkspaceUpdate, None)
         agent = daemon.add_agent(cwd="/elsewhere")
         await view.until(lambda: agent.snapshot.workspace_id in view.lists["workspaces"])

@@ -136,4 +136,5 @@ def test_the_app_imports_no_socket_library_and_no_helper_that_it_may_never_use()
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout
-    assert not {"paseo_protocol.files", "paseo_protocol.client.resources.diffs"} & set(loaded.split())
+    slow = {f"paseo_protocol.{name}" for name in ("files", "client.resources.diffs", "messages.unions")}
+    assert not slow & set(loaded.split())

@@ -2,6 +2,8 @@
 
 import asyncio
 import math
+import random
+from contextlib import suppress
 
 import pytest
 from app_support import NEWEST, OLDEST, QUICK, CommandError, View, prompts_sent, watching
@@ -170,3 +172,43 @@ async def test_a_prompt_that_cannot_be_sent_is_refused_at_once(text, pictures):
         with pytest.raises(CommandError):
             await view.send(agent.id, text, pictures=pictures)
         assert (view.rows[agent.id], view.keys("unsent")) == ([], [])
+
+
+@releases
+@pytest.mark.parametrize("seed", range(3))
+async def test_through_random_trouble_no_prompt_is_lost_or_sent_twice(release, seed):
+    chance, written = random.Random(seed), []
+    async with watching(release) as (daemon, agent, view):
+        other = daemon.add_agent()
+        for step in range(30):
+            match chance.choice(["send", "send", "send", "cut", "kill", "leave", "hide"]):
+                case "send":
+                    written.append(text := f"prompt {step}")
+                    await view.send(agent.id, text, chance.choice(["queue", "interrupt"]))
+                case "cut":
+                    daemon.disconnect()
+                case "kill":
+                    daemon.restart(killed=True)
+                case "leave":
+                    await view.call("show", timelines=[{"host": view.host["id"], "agent": other.id}])
+                case "hide":
+                    await view.call("setForeground", foreground=False)
+            await asyncio.sleep(chance.choice([0, 0, 0.002, 0.02]))
+            if chance.random() < 0.5:
+                await view.call("setForeground", foreground=True)
+                await view.call("show", timelines=[{"host": view.host["id"], "agent": agent.id}])
+        await view.call("setForeground", foreground=True)
+        await view.show(agent.id)
+        await view.until(
+            lambda: sum(each["status"] == "failed" for each in view.unsent) == len(view.keys("unsent"))
+        )
+        await view.until(
+            lambda: agent.turn is None and not any("isPending" in row for row in view.rows[agent.id])
+        )
+        while view.states[agent.id]["hasOlder"]:
+            with suppress(CommandError):  # The last cut may show only now.
+                await view.on_host("loadOlder", agent=agent.id)
+        await view.agrees_with(agent)
+        sent = prompts_sent(daemon)
+        assert len(sent) == len(set(sent))
+        assert {*sent, *(each["text"] for each in view.unsent)} == set(written)

@@ -235,7 +235,7 @@ async def test_a_subagent_is_listed_and_followed_through_a_cut():
         [listed] = await view.until(lambda: view.states[agent.id]["subagents"])
         assert (listed["title"], listed["status"]) == ("Explore", "running")
         parent = {"host": view.host["id"], "agent": agent.id}
-        await view.call("show", timelines=[parent, parent | {"subagent": listed["id"]}])
+        await view.call("show", timelines=[parent | {"subagent": listed["id"]}])
         await view.until(lambda: view.rows[listed["id"]])
         helper.emit(m.AssistantMessageItem(text=" two"))
         await view.until(lambda: view.texts(listed["id"]) == [("assistant_message", "one two", False)])
@@ -243,7 +243,7 @@ async def test_a_subagent_is_listed_and_followed_through_a_cut():
         helper.emit(m.AssistantMessageItem(text=" three"))
         helper.finish()
         await view.until(lambda: view.texts(listed["id"]) == [("assistant_message", "one two three", False)])
-        await view.until(lambda: view.states[agent.id]["subagents"][0]["status"] == "completed")
+        await view.until(lambda: view.states[listed["id"]]["subagents"] == [listed | {"status": "completed"}])
 
 
 async def test_a_newer_daemon_and_half_a_character_do_no_harm():

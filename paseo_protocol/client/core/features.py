@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from paseo_protocol.base import JsonValue, Model
 from paseo_protocol.client.core.errors import Unsupported
-from paseo_protocol.messages import AppMessage, SendAgentMessageRequest, ServerInfo
+from paseo_protocol.messages import SendAgentMessageRequest, ServerInfo
 from paseo_protocol.messages.tables import APP_MESSAGES, FEATURES
 from paseo_protocol.versions import Version
+
+if TYPE_CHECKING:  # Importing this union would load every model, and slow down each start.
+    from paseo_protocol.messages import AppMessage
 
 _FIRST_WITH_STEERING = "0.5.0-beta.4"
 

@@ -29,7 +29,7 @@ export interface Host {
   isCurrent: boolean;
   isRemembered: boolean;
   /** False until the daemon has listed its workspaces. */
-  areWorkspacesKnown?: boolean;
+  areWorkspacesKnown: boolean;
 }
 
 export type Ability = "steer" | "outline" | "subagents" | "worktrees" | "projects";
