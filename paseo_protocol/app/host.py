@@ -122,11 +122,17 @@ class Host(Part):
         cached = self.cache.cached
         if cached and self.lists.is_current and read(cached.agent, "id") not in self.lists.agents:
             self.cache.clear()
+        if (pane := self.panes.focused) and pane.is_caught_up and not self.cache.rows_of(pane.key):
+            self._plan_save()
 
     def _observe(self, pane: Pane, effect: Any) -> None:
         self.outbox.observe(pane, effect)
         # The engine catches up when a timeline is opened and when a turn ends, which is rarely enough.
-        if type(effect) is CaughtUp and not self._is_save_due:
+        if type(effect) is CaughtUp:
+            self._plan_save()
+
+    def _plan_save(self) -> None:
+        if not self._is_save_due:
             self._is_save_due = True
             self.line.spawn(self._save_soon)
 

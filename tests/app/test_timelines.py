@@ -163,6 +163,13 @@ async def test_a_timeline_that_returns_to_the_screen_begins_anew(release):
             await view.agrees_with(agent)
 
 
+async def test_the_cache_follows_the_agent_on_screen():
+    async with watching() as (daemon, agent, view):
+        for each in (daemon.add_agent(), agent):
+            await view.show(each.id)
+            await view.until(lambda each=each: any(each.id in view.stored[key] for key in view.keys("cache")))
+
+
 @releases
 async def test_an_agent_that_the_host_lacks_fails_with_a_reason(release):
     async with watching(release) as (_, _, view):
