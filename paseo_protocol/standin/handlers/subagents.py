@@ -25,6 +25,7 @@ def list_subagents(request: m.AgentProviderSubagentsListRequest, socket: Socket)
 def fetch(request: m.AgentProviderSubagentsTimelineGetRequest, socket: Socket) -> Model:
     parent = socket.daemon.agents.get(request.parent_agent_id)
     subagent = parent.subagents.get(request.subagent_id) if parent else None
+    # COMPAT(projectedSubagents): added in v0.9.0, remove after 2027-03-22 once daemon floor >= v0.9.0.
     asked = m.FetchAgentTimelineRequest(
         request_id=request.request_id,
         agent_id=request.subagent_id,
