@@ -28,6 +28,7 @@ AS_VALUE = "(<T extends wire.{type}>(frame: T) => frame)({frame});"
 UNDECLARED_KEY = "TS2353"
 DECODERS = {"app": decode_app_frame, "daemon": decode_daemon_frame}
 MOST_SHOWN = 10
+SAMPLE_STEP = 5  # Odd, so that the sample has both kinds of edit.
 
 
 class Case(NamedTuple):
@@ -49,7 +50,10 @@ def golden_cases():
 
 
 def fields_in(value, path=(), kind=()):
-    """Yields the path to each key in a value, and its kind: that path with tags and without indexes."""
+    """Yields the path to each key in a value, and its kind: the last two keys, each with the tags beside it.
+
+    So a type that many messages carry is edited in one of them, and not in each.
+    """
     if isinstance(value, list):
         for index, item in enumerate(value):
             yield from fields_in(item, (*path, index), kind)
@@ -57,7 +61,7 @@ def fields_in(value, path=(), kind=()):
         tags = tuple(value[tag] for tag in TAGS if isinstance(value.get(tag), str))
         for key, member in value.items():
             yield (*path, key), (*kind, tags, key)
-            yield from fields_in(member, (*path, key), (*kind, tags, key))
+            yield from fields_in(member, (*path, key), (tags, key))
 
 
 def edited(value, path, replacement):
@@ -154,10 +158,11 @@ def main(module=None):
         schema = folder / "wire.json"
         schema.write_text(export("--plain"))
         theirs = run(PROGRAMS / "json2ts", "--no-format", "--input", schema)
+        sample = cases[::SAMPLE_STEP]  # Ajv checks this schema in full, and these types are slow to check.
         results = [
             agrees("tsc", cases, tsc_verdicts(ours, cases, folder)),
             agrees("Ajv", cases, ajv_verdicts(schema, cases, folder)),
-            agrees("json-schema-to-typescript", cases, tsc_verdicts(theirs, cases, folder)),
+            agrees("json-schema-to-typescript", sample, tsc_verdicts(theirs, sample, folder)),
         ]
     return 0 if all(results) else 1
 

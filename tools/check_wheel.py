@@ -54,6 +54,7 @@ def use_the_toolkit(installed):
     installed.write("wire.json", installed.run("paseo-compat", "export", says='"AgentSnapshot"'))
     installed.run("paseo-compat", "diff", "0.3.1", "0.4.0", says="covers parsing")
     installed.run("paseo-compat", "replay", ROOT / "compat/golden/0.4.0", says="Passed")
+    installed.run("paseo-compat", "export", "--format", "typescript", says="interface ServerInfo")
     installed.write(
         "order.json", json.dumps({"type": "object", "properties": {"orderId": {"type": "string"}}})
     )
@@ -61,6 +62,7 @@ def use_the_toolkit(installed):
     installed.write(
         "paseo-compat.toml", 'schemas = "order.json"\ngenerated = "shop"\nsources = ["shim.ts"]\n'
     )
+    installed.run("paseo-compat", "reference", "reference", says="index.html")  # Needs templates and assets.
     installed.run("python", "-m", "paseo_protocol.codegen")
     installed.run("python", "-c", "import shop; print(shop.Root(order_id='1').model_dump())", says="orderId")
     commit(installed.home, "order.json", "paseo-compat.toml", "shim.ts")

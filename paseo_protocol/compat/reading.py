@@ -66,7 +66,11 @@ class Reading:
             return []
         if (key := (shape, id(value))) not in self._unread_in:
             self._unread_in[key] = list(dict.fromkeys(self._unread_inside(shape, value)))
-        return self._unread_in[key]
+        unread = self._unread_in[key]
+        if unread and any("x-declares" in part for part in schema.fragments):
+            # A capability or a feature is named for the reader's sake, so it is never the sender's own data.
+            return [part._replace(is_open=False) for part in unread]
+        return unread
 
     def _unread_inside(self, shape: Shape, value: Json) -> Iterator[Unread]:
         if isinstance(shape, Union):

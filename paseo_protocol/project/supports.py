@@ -22,7 +22,7 @@ from paseo_protocol.schema.model.shapes import Object
 from paseo_protocol.schema.values import Json
 from paseo_protocol.traffic.frame_lists import require_within_limits, split_frames
 from paseo_protocol.traffic.recording import Recording, parse_recording
-from paseo_protocol.traffic.validation import has_array_frames, likely_senders
+from paseo_protocol.traffic.validation import has_array_frames, is_recording_header, likely_senders
 from paseo_protocol.versions import NEXT, Version
 
 _FIRST_LINE = re.compile(r"\s*([^\r\n]*)")
@@ -88,7 +88,7 @@ def survey_frames(text: str, file: str, releases: Releases, sender: Sender | Non
     if sender and sender not in reader.roots:
         raise InputError(f"--sender {sender}: the schemas have no root for what the {sender} sends")
     survey = Survey([*releases.bundle.releases, Release(NEXT, None, partial=False)])
-    if _is_recording(text):
+    if _is_recording(text, reader):
         frames, survey.skipped = _recorded_frames(parse_recording(text, file), sender)
     else:
         listed = split_frames(text, array_is_frame=has_array_frames(reader))
@@ -105,13 +105,13 @@ def survey_frames(text: str, file: str, releases: Releases, sender: Sender | Non
     return survey
 
 
-def _is_recording(text: str) -> bool:
+def _is_recording(text: str, reader: Protocol) -> bool:
     first_line = _FIRST_LINE.match(text)
     try:
         header = json.loads(first_line[1] if first_line else "")
     except (ValueError, RecursionError):
         return False
-    return isinstance(header, dict) and "recording" in header
+    return is_recording_header(reader, header)
 
 
 def _recorded_frames(recording: Recording, sender: Sender | None) -> tuple[list[_Frame], list[str]]:
@@ -138,9 +138,25 @@ def _answers(finder: SupportFinder, reader: Protocol, frame: _Frame) -> Iterator
     senders = [frame.sender] if frame.sender else likely_senders(reader, value)
     found = {sender: finder.find(sender, value) for sender in senders}
     found = {sender: support for sender, support in found.items() if support.accepted} or found
+    if not any(support.accepted for support in found.values()) and (
+        reason := _missing_envelope(reader, senders, value)
+    ):
+        yield Answer(frame.sender, None, finder.refusal(reason))
+        return
     is_same_for_both = len(found) > 1 and len(set(found.values())) == 1
     for sender in list(found)[:1] if is_same_for_both else found:
         yield Answer(None if is_same_for_both else sender, _name_of(reader, sender, value), found[sender])
+
+
+def _missing_envelope(reader: Protocol, senders: Collection[Sender], value: Json) -> str | None:
+    """Returns how to make a frame of a value that is only a message, or None if it is something else."""
+    if not isinstance(value, dict) or any(reader.message_of(sender, value) for sender in senders):
+        return None
+    for message in reader.messages:
+        if message.envelope and message.sender in senders and value.get(message.tag) == message.type:
+            frame = json.dumps(message.framed(None)).removesuffix("null}")
+            return f"is a message without its envelope; send it as {frame}...}}"
+    return None
 
 
 def _name_of(reader: Protocol, sender: Sender, frame: Json) -> str | None:

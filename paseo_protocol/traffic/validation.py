@@ -13,7 +13,7 @@ from paseo_protocol.report.outcome import Report, Step
 from paseo_protocol.schema.annotations import Sender
 from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.model.protocol import Protocol
-from paseo_protocol.schema.model.shapes import Array, leaves
+from paseo_protocol.schema.model.shapes import Array, Object, leaves
 from paseo_protocol.schema.model.validation import READER, STRICT
 from paseo_protocol.schema.values import Json
 from paseo_protocol.traffic.frame_lists import require_within_limits, split_frames
@@ -44,7 +44,7 @@ def validate_frames(
         except ValueError as error:
             findings.append(catalogue.FRAME_INVALID.finding(f"The frame {error}.", file, line))
             continue
-        if isinstance(frame, dict) and "recording" in frame and line == frames[0].line:
+        if line == frames[0].line and is_recording_header(releases.reader, frame):
             raise InputError(f"{name}: is a recording; use `paseo-compat replay`")
         found_before = len(findings)
         for reader, protocol in readers.items():
@@ -60,6 +60,18 @@ def validate_frames(
     read_by = f" for {', '.join(map(str, dict.fromkeys(versions)))}" if len(readers) > 1 else ""
     step = Step.of("validate", findings, f"{valid} of {len(frames)} valid{read_by}")
     return Report(findings=findings, steps=[step])
+
+
+def is_recording_header(protocol: Protocol, value: Json) -> bool:
+    """Returns whether a file's first value starts a recording. A frame may have a field of that name too."""
+    if not isinstance(value, dict) or "recording" not in value:
+        return False
+    shapes = (leaf for root in protocol.roots.values() for leaf in leaves(root.shape))
+    is_field = any(
+        isinstance(shape, Object) and "recording" in shape.fields and not READER.fault_in(shape, value)
+        for shape in shapes
+    )
+    return not is_field and not any(protocol.message_of(sender, value) for sender in protocol.roots)
 
 
 def has_array_frames(protocol: Protocol) -> bool:

@@ -2,10 +2,11 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 from jsonschema import Draft202012Validator
-from node_support import ajv
+from node_support import ajv, node_modules, tsc
 from support import INTEGER, ROOT, STRING, bundle, obj, protocol, ref, session, tagged, union, write_json
 from typer.testing import CliRunner
 
@@ -96,6 +97,43 @@ def test_the_plain_export_keeps_what_other_peoples_keywords_meant(run, validator
     values = [{"kind": "cat", "pair": ["a"]}, {}, {"kind": "cat", "pair": [1]}, {"kind": "cat", "none": 1}]
     exported = json.loads(run("--plain", schemas=schemas).stdout)
     assert validator(exported, values, folder) == [True, False, False, False]
+
+
+@pytest.mark.parametrize("validator", [jsonschema, ajv])
+def test_the_plain_export_takes_a_status_that_a_newer_daemon_adds(run, validator, folder):
+    payloads = [{"status": "newer", "load": "high"}, {"status": "up", "load": "high"}, {"status": False}, {}]
+    frames = [session("status", payload=payload) for payload in payloads]
+    assert validator(json.loads(run("--plain").stdout), frames, folder) == [True, False, False, False]
+
+
+def test_json_schema_to_typescript_narrows_a_status(run, folder):
+    command = [node_modules() / ".bin/json2ts", "--no-format"]
+    module = subprocess.check_output(command, input=run("--plain").stdout, text=True)
+    program = 'export const load = (it: wire.Payload): number => (it.status === "up" ? it.load : 0);'
+    assert tsc(module, program, folder) == ""
+
+
+def test_ajv_takes_patterns_as_javascript_authors_write_them(run, folder):
+    schemas = obj({"name?": STRING | {"pattern": r"^[\w-.]+\@\\d-[a-c]$"}, "x_id?": STRING})
+    schemas |= {"patternProperties": {r"^x\_": STRING | {"minLength": 2}}, "additionalProperties": False}
+    valid = [{"name": r"a-.@\d-b"}, {"x_id": "ab", "x_more": "ab"}]
+    invalid = [{"name": r"a/@\d-b"}, {"x_id": "a"}, {"x_id": 12}, {"other": "ab"}]
+    exported = json.loads(run("--plain", schemas=schemas).stdout)
+    assert ajv(exported, valid + invalid, folder) == [True] * 2 + [False] * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "valid", "invalid"),
+    [
+        ("date", "2026-12-31", "2026-13-01"),
+        ("date-time", "2016-12-31t23:59:60.5z", "2026-01-01T24:00:00Z"),
+        ("hostname", "a-1.example", "a b"),
+        ("ipv4", "255.0.10.199", "256.0.0.1"),
+        ("ipv6", "::ffff:1.2.3.4", "1.2.3.4"),
+    ],
+)
+def test_the_plain_export_checks_the_outline_of_a_format(run, name, valid, invalid):
+    assert verdicts(run("--plain", schemas=STRING | {"format": name}), valid, invalid) == [True, False]
 
 
 def test_schemas_without_a_root_get_a_warning_or_the_roots_in_the_settings(run, folder):

@@ -6,7 +6,7 @@ import random
 import pytest
 from jsonschema import Draft202012Validator
 from reference_support import shop
-from support import STRING, bundle, obj, session, write_json
+from support import STRING, bundle, obj, ref, session, tagged, union, write_json
 from typer.testing import CliRunner
 
 from paseo_protocol.cli.compat.main import application
@@ -21,7 +21,7 @@ ALL = ["1.0.0", "1.1.0", "1.2.0", "2.0.0"]
 def run(tmp_path):
     def invoke(*arguments, stdin=None, schemas=None):
         file = write_json(tmp_path / "shop.json", schemas or shop())
-        commands = application(["supports", "explain"])
+        commands = application(["supports", "explain", "validate"])
         return CliRunner().invoke(
             commands, [*arguments, "--schemas", str(file)], stdin, catch_exceptions=False
         )
@@ -84,6 +84,25 @@ def test_bad_input_is_never_accepted(run):
     assert (done.exit_code, done.stdout.count("by no release"), "is not JSON" in done.stdout) == (1, 2, True)
     with pytest.raises(InputError, match="holds no frame"):
         run("supports", stdin='{"recording": 1}\n')
+
+
+def test_a_message_without_its_envelope_is_refused_with_the_remedy(run):
+    done = run("supports", json.dumps(send()["message"]))
+    assert (done.exit_code, 'send it as {"type": "session", "message": ...}' in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize("command", ["supports", "validate"])
+@pytest.mark.parametrize("schemas", [obj(recording={"type": "boolean"}), union(tagged("mic"), tagged("cam"))])
+def test_a_frame_with_a_field_named_recording_is_no_recording(run, command, schemas):
+    assert run(command, '{"type": "mic", "recording": true}', schemas=schemas).exit_code == 0
+
+
+def test_a_misspelt_capability_is_ignored_though_its_record_is_open(run):
+    record = obj({"costs?": {"type": "boolean"}}) | {"additionalProperties": True}
+    schemas = obj(has=ref("Has"), own=record) | {"$defs": {"Has": record | {"x-declares": "capabilities"}}}
+    frame = {"has": {"csots": True}, "own": {"csots": True}}
+    said = json.loads(run("supports", json.dumps(frame), "--format", "json", schemas=schemas).stdout)
+    assert [each["path"] for each in said["answers"][0]["ignored"]] == ["/has/csots"]
 
 
 def test_schemas_without_releases(run):

@@ -7,11 +7,12 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 from reference_support import AWKWARD_NAMES, awkward, shop
-from support import STRING, bundle, compat, obj, ref, write_json
+from support import STRING, bundle, compat, obj, ref, tagged, write_json
 
 from paseo_protocol.compat.examples import Examples
 from paseo_protocol.compat.explain import example_of, names_in
 from paseo_protocol.files import InputError
+from paseo_protocol.project.reference import write_reference
 from paseo_protocol.reference import folder
 from paseo_protocol.reference.site import render_site
 from paseo_protocol.schema.history.releases import Releases, shipped_releases
@@ -92,6 +93,14 @@ def test_a_type_has_its_own_description_and_not_that_of_its_base():
 def test_a_lone_schema_gets_a_page():
     site = site_of(obj(name=STRING) | {"title": "Settings"})
     assert "name string" in text_of(site["type/Settings.html"])
+
+
+def test_a_site_without_messages_comes_with_a_warning(tmp_path):
+    schemas = write_json(tmp_path / "s.json", {"$defs": {"Ask": tagged("ask"), "Tell": tagged("tell")}})
+    assert "--app and --daemon" in write_reference(tmp_path / "a", schemas, (), (), None).warning
+    assert write_reference(tmp_path / "b", schemas, ["Ask", "Tell"], (), None).warning is None
+    assert write_reference(tmp_path / "c", schemas, ["Ask"], ["Tell"], None).warning is None
+    assert (tmp_path / "c/daemon-frame/tell.html").exists()
 
 
 def test_two_runs_of_the_command_write_the_same_bytes(tmp_path, monkeypatch):

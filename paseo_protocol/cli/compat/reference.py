@@ -9,6 +9,7 @@ import typer
 
 from paseo_protocol.cli.compat.diff import AppOption, DaemonOption
 from paseo_protocol.cli.compat.options import SchemasOption
+from paseo_protocol.console import tell
 from paseo_protocol.report.wording import counted, printable
 
 
@@ -24,5 +25,7 @@ def reference(
     """Write a reference site that works from a folder: messages, types, gates, releases and search."""
     from paseo_protocol.project.reference import write_reference
 
-    pages = write_reference(folder, schemas, app or (), daemon or (), title)
+    pages, warning = write_reference(folder, schemas, app or (), daemon or (), title)
+    if warning:
+        tell(f"warning: {warning}")
     print(printable(f"Wrote {counted(pages, 'page')}. Open {folder / 'index.html'}"))

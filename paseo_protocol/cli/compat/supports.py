@@ -83,7 +83,8 @@ def _as_lines(survey: Survey) -> Iterator[str]:
     for answer, lines in survey.lines.items():
         yield from _answer_lines(survey, answer, lines)
         yield ""
-    subject = "The frame is" if survey.frames == 1 else f"All {counted(survey.frames, 'frame')} are"
+    noun = "checked frame" if survey.skipped else "frame"
+    subject = f"The {noun} is" if survey.frames == 1 else f"All {counted(survey.frames, noun)} are"
     if survey.accepting_all:
         yield f"{subject} accepted by {_ranges(survey, survey.accepting_all)}."
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from paseo_protocol.files import InputError
@@ -17,10 +18,12 @@ from paseo_protocol.schema.loading.keywords import (
     walk,
 )
 from paseo_protocol.schema.loading.loader import constrains
-from paseo_protocol.schema.model.protocol import FRAME_ROOTS
+from paseo_protocol.schema.model.protocol import FRAME_ROOTS, tagged_branches
 from paseo_protocol.schema.model.schema import Schema
+from paseo_protocol.schema.model.shapes import Union
 from paseo_protocol.schema.model.tags import discriminator_of, requires_its_tag
-from paseo_protocol.schema.values import Json, type_of
+from paseo_protocol.schema.patterns import in_unicode_mode, matches
+from paseo_protocol.schema.values import Json, identity, type_of
 
 # Ajv refuses a schema in which one of these has a value of another type.
 _STANDARD_ANNOTATIONS: dict[str, type] = {
@@ -39,17 +42,24 @@ _PARTNERS = {
     **dict.fromkeys(["then", "else"], ("if",)),
     **dict.fromkeys(["minContains", "maxContains"], ("contains",)),
 }
-_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
-_TIME = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?([Zz]|[+-][0-9]{2}:[0-9]{2})"
+_DATE = "[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+_CLOCK = "([01][0-9]|2[0-3]):[0-5][0-9]"
+_TIME = rf"{_CLOCK}:([0-5][0-9]|60)(\.[0-9]+)?([Zz]|[+-]{_CLOCK})"
+_BYTE = "(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])"
 # Ajv knows no format by default. Every value of a format fits its pattern, though not only those do.
 _PATTERNS_OF_FORMATS = {
     "date": f"^{_DATE}$",
     "date-time": f"^{_DATE}[Tt]{_TIME}$",
     "time": f"^{_TIME}$",
     "email": "^.+@.+$",
+    "hostname": r"^[A-Za-z0-9-]{1,63}(\.[A-Za-z0-9-]{1,63})*$",
+    "ipv4": rf"^{_BYTE}(\.{_BYTE}){{3}}$",
+    "ipv6": "^[0-9A-Fa-f]{0,4}:[0-9A-Fa-f:.]+$",
     "uri": "^[A-Za-z][A-Za-z0-9+.-]*:[!-~]*$",
     "uuid": "^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$",
 }
+# An escape, or a hyphen. One beside a class such as `\w` stands for itself, and is no range.
+_ESCAPE_OR_HYPHEN = re.compile(r"(?i)\\(.)|(?<=\\[dsw])-|-(?=\\[dsw])")
 
 
 def with_root(bundle: Bundle) -> Bundle:
@@ -123,22 +133,55 @@ def _plain_keywords(fragment: Fragment, title: str | None = None) -> dict[str, J
             plain[keyword] = value
     if title is not None:
         plain["title"] = title
+    if "pattern" in plain:
+        plain["pattern"] = _for_unicode_mode(plain["pattern"])
+    if patterns := plain.get("patternProperties"):
+        plain["patternProperties"] = {_for_unicode_mode(key): each for key, each in patterns.items()}
     if "format" in plain:
         _replace_format(plain)
     if plain.get("enum") == []:  # Ajv refuses an empty list.
         del plain["enum"]
         _also_require(plain, "not", {})
     _state_type_of_constants(plain)
+    _set_apart_matched_properties(plain)
     if tag := _tag_required_by_discriminator(fragment):
         _also_require(plain, "required", [tag])
-    if "x-refine" in fragment and Schema.of(fragment).refinements is not None:
-        _also_require(plain, "anyOf", list(map(_plain, fragment["x-refine"])))
+    if "x-refine" in fragment and (stages := Schema.of(fragment).refinements) is not None:
+        _also_require(plain, "anyOf", [*map(_plain, fragment["x-refine"]), _unlisted_in(stages)])
     if "$ref" in plain and len(plain) > 1:
         # Beside a reference, draft-07 ignores keywords, and json-schema-to-typescript copies the whole type.
         plain["allOf"] = [{"$ref": plain.pop("$ref")}, *plain.get("allOf", ())]
     if plain and COMPARED.isdisjoint(plain):
         plain["anyOf"] = [{}]  # json-schema-to-typescript takes a lone description to mean an object.
     return plain
+
+
+def _unlisted_in(stages: Union) -> Json:
+    """Returns the branch for a payload whose tag is not listed, which a newer peer may send to any reader."""
+    listed = {identity(value): value for _, value, _ in tagged_branches(stages)}
+    # Validators and quicktype skip this part. json-schema-to-typescript infers a boolean from it, where a
+    # string would keep the union from narrowing on a listed tag.
+    hint = {"$comment": "This only lets json-schema-to-typescript narrow the union.", "default": False}
+    tag = {"not": {"enum": list(listed.values())}, "allOf": [hint]}
+    return {"type": "object", "properties": {stages.tag: tag}, "required": [stages.tag]}
+
+
+def _set_apart_matched_properties(plain: dict[str, Json]) -> None:
+    """Moves each property that a pattern matches under `allOf`, since Ajv refuses the two side by side."""
+    patterns, properties = plain.get("patternProperties", ()), plain.get("properties", {})
+    if matched := [key for key in properties if any(matches(pattern, key) for pattern in patterns)]:
+        moved = {"properties": {key: properties.pop(key) for key in matched}}
+        plain["allOf"] = [*plain.get("allOf", ()), moved]
+
+
+def _for_unicode_mode(pattern: str) -> str:
+    """Respells the likes of `\\_` and `[\\w-.]`, which JavaScript allows, but not in Ajv's mode."""
+
+    def respell(match: re.Match[str]) -> str:
+        character = match[1] or "-"
+        return rf"\x{ord(character):02x}" if character.isascii() and not character.isalnum() else match[0]
+
+    return pattern if in_unicode_mode(pattern) else _ESCAPE_OR_HYPHEN.sub(respell, pattern)
 
 
 def _replace_format(plain: dict[str, Json]) -> None:
