@@ -25,7 +25,8 @@ export function Dialog({ title, onClose, wide, children }: DialogProps) {
       class={wide ? "dialog wide" : "dialog"}
       aria-labelledby={heading}
       closedby="any"
-      onClose={onClose}
+      // The event also comes after the dialog has gone, when `onClose` would close its successor.
+      onClose={({ currentTarget }) => currentTarget.isConnected && onClose()}
     >
       <header>
         <h2 id={heading}>{title}</h2>

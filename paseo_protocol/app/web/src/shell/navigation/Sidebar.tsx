@@ -3,7 +3,8 @@ import "./navigation.css";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 import { areHostsKnown, attentionCount, hosts, hrefOf, isApple, isTouch, route } from "../../state";
-import { Icon, IconButton } from "../../ui";
+import { Icon, IconButton, showError } from "../../ui";
+import { permission, setNotifying } from "../notifications";
 import { closeOverlay, overlay } from "../overlays";
 import { Progress } from "../Startup";
 import { hostStatus, StatusIcon } from "../status";
@@ -49,6 +50,9 @@ export function Sidebar({ onClose }: { onClose?: () => void }) {
       </div>
       <div class="sidebar-bottom">
         <HostsLink />
+        {permission.value === "default" && (
+          <IconButton icon="bell" label="Turn on notifications" onClick={() => void setNotifying(true).catch(showError)} />
+        )}
         <IconButton icon="settings" label="Settings" onClick={() => (overlay.value = "settings")} />
       </div>
     </nav>
