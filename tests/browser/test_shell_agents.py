@@ -3,9 +3,9 @@
 import re
 from urllib.parse import quote
 
+from browser.finding import NEW_DESKTOP_AND_OLD_PHONE, OLD_DESKTOP_AND_NEW_PHONE, Screen, route_to
 from playwright.sync_api import expect
 
-from browser.finding import NEW_DESKTOP_AND_OLD_PHONE, OLD_DESKTOP_AND_NEW_PHONE, Screen, route_to
 from paseo_protocol import messages as m
 
 MARKUP = "<img src=x onerror=alert(1)> " + "long" * 30
@@ -22,7 +22,9 @@ def provider(name, models=(), modes=(), **fields):
 
 
 @OLD_DESKTOP_AND_NEW_PHONE
-def test_the_lists_follow_the_daemon_and_each_page_has_a_url(new_daemon, open_app, axe_faults, release, phone):
+def test_the_lists_follow_the_daemon_and_each_page_has_a_url(
+    new_daemon, open_app, axe_faults, release, phone
+):
     daemon = new_daemon(release)
     daemon.add_folder("/code/shop", {"README.md": "Hello\n"})
     busy = daemon.add_agent(cwd="/code/shop", title="Busy")
@@ -90,7 +92,9 @@ def test_the_lists_follow_the_daemon_and_each_page_has_a_url(new_daemon, open_ap
 
 
 @NEW_DESKTOP_AND_OLD_PHONE
-def test_starting_agents_in_a_folder_a_workspace_and_a_worktree(new_daemon, open_app, axe_faults, release, phone):
+def test_starting_agents_in_a_folder_a_workspace_and_a_worktree(
+    new_daemon, open_app, axe_faults, release, phone
+):
     daemon = new_daemon(release)
     daemon.add_folder("/code/shop", {"README.md": "Hello\n"})
     broken = provider("pi", status="error", error="Its program was not found.")
@@ -118,7 +122,12 @@ def test_starting_agents_in_a_folder_a_workspace_and_a_worktree(new_daemon, open
     screen.says("You said: Tidy up")
     [first] = daemon.agents.values()
     config = first.creation.config
-    assert (config.provider, config.model, config.mode_id, config.cwd) == ("codex", "large", "auto", "/code/shop")
+    assert (config.provider, config.model, config.mode_id, config.cwd) == (
+        "codex",
+        "large",
+        "auto",
+        "/code/shop",
+    )
     assert page.url.endswith(first.id)
 
     screen.follow("New agent")

@@ -1,9 +1,8 @@
 """Connecting: passwords, pairing links, several hosts, and what is stored of each."""
 
 from app_support import NEWEST, OLDEST
-from playwright.sync_api import expect
-
 from browser.finding import NEW_DESKTOP_AND_OLD_PHONE, OLD_DESKTOP_AND_NEW_PHONE, Screen
+from playwright.sync_api import expect
 
 PASSWORD = "correct-horse"
 

@@ -1,8 +1,7 @@
 """Using the app by keyboard and by touch, and its themes."""
 
-from playwright.sync_api import expect
-
 from browser.finding import Screen
+from playwright.sync_api import expect
 
 LIGHT, DARK = "rgb(255, 255, 255)", "rgb(22, 24, 26)"
 TOO_SMALL = """[...document.querySelectorAll("a, button, select, input:not([type=checkbox])")]

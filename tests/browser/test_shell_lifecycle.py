@@ -3,9 +3,9 @@
 import re
 
 from app_support import NEWEST
+from browser.finding import NEW_DESKTOP_AND_OLD_PHONE, OLD_DESKTOP_AND_NEW_PHONE, Screen, route_to
 from playwright.sync_api import expect
 
-from browser.finding import NEW_DESKTOP_AND_OLD_PHONE, OLD_DESKTOP_AND_NEW_PHONE, Screen, route_to
 from paseo_protocol import messages as m
 
 WORKER = re.compile(r"/assets/worker-")

@@ -45,7 +45,7 @@ export function NewAgentPage({ host, path, workspace }: { host: Host; path?: str
               <textarea
                 {...control}
                 ref={focusOnDesktop}
-                rows={5}
+                rows={4}
                 placeholder="What should the agent do? You can also say so later."
                 value={prompt}
                 onInput={({ currentTarget: { value } }) => {
@@ -66,8 +66,8 @@ export function NewAgentPage({ host, path, workspace }: { host: Host; path?: str
           <FolderFields host={host.id} {...folder} />
           {offersWorktree && <WorktreeFields branch={branch} onChange={setWorktree} />}
           <ProviderFields {...providers} />
-          {error && <Notice tone="danger">{error}</Notice>}
-          <div class="actions">
+          <div class="actions page-submit">
+            {error && <Notice tone="danger">{error}</Notice>}
             <Button type="submit" variant="primary" busy={busy} disabled={!choice || !host.isCurrent}>
               Start agent
             </Button>

@@ -10,10 +10,12 @@ const BLANK = { address: "", password: "", remember: false };
 export function AddHostForm() {
   const [form, setForm] = useState(BLANK);
   const { run, busy, error } = useAction();
+  const [submitted, setSubmitted] = useState(form);
   const isLink = form.address.includes("#offer=");
 
   function submit(event: Event) {
     event.preventDefault();
+    setSubmitted(form);
     run(async () => {
       await call("addHost", { ...form, address: form.address.trim(), password: form.password || undefined });
       setForm(BLANK);
@@ -59,7 +61,7 @@ export function AddHostForm() {
           onChange={(remember) => setForm({ ...form, remember })}
         />
       )}
-      {error && <Notice tone="danger">{error}</Notice>}
+      {error && form === submitted && <Notice tone="danger">{error}</Notice>}
       <div class="actions">
         <Button type="submit" variant="primary" busy={busy}>
           Connect

@@ -31,22 +31,20 @@ export function HostCard({ host }: { host: Host }) {
     <section class="host" aria-label={host.label}>
       <header>
         <Icon name="host" size={18} />
-        <div>
-          <h2 class="truncate">{host.label}</h2>
-          <p class="hint">
-            {facts.filter(Boolean).join(" · ")}
-            {host.isCurrent && (
-              <>
-                {" · "}
-                <a href={hrefOf({ page: "home" })}>{count === 1 ? "1 agent" : `${count} agents`}</a>
-              </>
-            )}
-          </p>
-        </div>
+        <h2 class="truncate">{host.label}</h2>
         <span role="status">
           <StatusBadge status={hostStatus(host)} />
         </span>
         <Menu label={`Actions for ${host.label}`} items={items} />
+        <p class="hint">
+          {facts.filter(Boolean).join(" · ")}
+          {host.isCurrent && (
+            <>
+              {" · "}
+              <a href={hrefOf({ page: "home" })}>{count === 1 ? "1 agent" : `${count} agents`}</a>
+            </>
+          )}
+        </p>
       </header>
       <HostNotice host={host} />
       {host.missing.length > 0 && (

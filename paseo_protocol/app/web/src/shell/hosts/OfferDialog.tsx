@@ -19,6 +19,7 @@ export function OfferDialog({ link }: { link: string }) {
     <FormDialog
       title="Connect to this host?"
       verb="Connect"
+      cautious
       action={connect}
       onClose={() => (offeredLink.value = null)}
     >

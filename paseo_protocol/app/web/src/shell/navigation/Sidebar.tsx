@@ -51,7 +51,11 @@ export function Sidebar({ onClose }: { onClose?: () => void }) {
       <div class="sidebar-bottom">
         <HostsLink />
         {permission.value === "default" && (
-          <IconButton icon="bell" label="Turn on notifications" onClick={() => void setNotifying(true).catch(showError)} />
+          <IconButton
+            icon="bell"
+            label="Turn on notifications"
+            onClick={() => void setNotifying(true).catch(showError)}
+          />
         )}
         <IconButton icon="settings" label="Settings" onClick={() => (overlay.value = "settings")} />
       </div>

@@ -12,7 +12,7 @@ import { workspaceAt } from "./paths";
 export function OpenFolderPage({ path }: { path: string }) {
   // The host that serves the page comes first, and the folder is on that machine.
   const host = hosts.value[0];
-  const isListed = host?.isCurrent && host.areWorkspacesKnown !== false;
+  const isListed = host?.isCurrent && host.areWorkspacesKnown;
   useEffect(() => {
     if (!isListed) return;
     const workspace = workspaceAt(host.id, path);

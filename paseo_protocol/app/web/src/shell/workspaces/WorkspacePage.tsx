@@ -15,7 +15,7 @@ type Tab = "changes" | "terminals" | undefined;
 export function WorkspacePage({ host, workspace: id, tab }: { host: Host; workspace: string; tab: Tab }) {
   const workspace = workspaceOf(host.id, id);
   const notice = <HostNotice host={host} lead="Not current." />;
-  if (!workspace && host.isCurrent && host.areWorkspacesKnown !== false) {
+  if (!workspace && host.isCurrent && host.areWorkspacesKnown) {
     return <NotFound title="This workspace is not on the host">It was archived, or the address is wrong.</NotFound>;
   }
   if (!workspace) {
