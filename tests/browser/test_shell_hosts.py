@@ -91,5 +91,6 @@ def test_a_pairing_link_leaves_the_url_and_adds_a_host_when_confirmed(
     page.get_by_role("menuitem", name="Remember").click()
     screen.wait_until(lambda: offer in screen.stored())
     page.reload()
-    screen.follow("Far Idle")
+    expect(screen.main.get_by_text("Connected", exact=True)).to_have_count(2)
+    screen.follow("Far")
     expect(screen.heading).to_have_text("Far")
