@@ -18,8 +18,9 @@ def is_link(address: str) -> bool:
     """True if an address is meant as a pairing link, even a damaged one."""
     if address.lower().startswith(SCHEME) or "#offer=" in address:
         return True
-    has_password = "@" in address or "password=" in address.lower()  # A password may contain anything.
-    return not has_password and bool(MARK.search(address) or _OFFER_START in address)
+    # A password may contain anything, so a mark counts only where it cannot be part of one.
+    start = address[: found.start()] if (found := re.search("password=", address, re.IGNORECASE)) else address
+    return "@" not in start and bool(MARK.search(start) or _OFFER_START in start)
 
 
 def without_links(text: str) -> str:

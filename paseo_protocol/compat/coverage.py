@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from paseo_protocol.compat.sides import Side
 from paseo_protocol.files import InputError
 from paseo_protocol.report import catalogue
 from paseo_protocol.report.findings import Finding
 from paseo_protocol.report.outcome import Coverage
-from paseo_protocol.report.wording import counted
+from paseo_protocol.report.wording import counted, spans
 from paseo_protocol.schema.loading.bundle import Bundle
 from paseo_protocol.schema.loading.documents import Fragment
 from paseo_protocol.schema.loading.keywords import CONSTRAINTS, walk
@@ -26,8 +26,11 @@ CHOOSE_ROOTS = (
 _NAMES_SHOWN = 5
 
 
-def coverage_of(new: Side, roots: Roots, against: str) -> Coverage:
-    """Counts the messages and definitions of the new side that the roots reach."""
+def coverage_of(new: Side, roots: Roots, against: str, compared: Iterable[Side] = ()) -> Coverage:
+    """Counts the messages and definitions of the new side that the roots reach.
+
+    It also names each release among the `compared` sides that the schemas describe only in part.
+    """
     protocol = new.reads
     messages = () if roots.each_definition else roots.of(protocol).messages
     has_one_root = not protocol.has_frames and not any(roots.pointers.values())
@@ -36,7 +39,20 @@ def coverage_of(new: Side, roots: Roots, against: str) -> Coverage:
     total = len(protocol.definitions)
     reached = total if roots.each_definition else len(_reached(protocol, _starts(protocol, roots)))
     bundle = new.releases.bundle
-    return Coverage(len(sent), reached, total - reached, against, bundle.other_files, tuple(_limits(bundle)))
+    limits = (*_limits(bundle), *_known_in_part(compared))
+    return Coverage(len(sent), reached, total - reached, against, bundle.other_files, limits)
+
+
+def _known_in_part(sides: Iterable[Side]) -> Iterator[str]:
+    listed, partial = set(), set()
+    for side in sides:
+        for row in side.releases.bundle.releases:
+            listed.add(row.version)
+            if row.partial and row.version == side.release:
+                partial.add(row.version)
+    if partial:
+        names = spans([*map(str, sorted(partial))], [*map(str, sorted(listed))])
+        yield f"Known only in part, and compared only as far as the schemas go: {names}."
 
 
 def _limits(bundle: Bundle) -> Iterator[str]:

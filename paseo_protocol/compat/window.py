@@ -55,9 +55,10 @@ def require_old_enough(floor: Version, dates: Mapping[Version, date | None], tod
             if dates[floor]
             else "has no date, so it may have been released"
         )
+        advice = "" if dates[floor] else f". If you know the date of {floor}, merge that into the table first"
         raise ValueError(
             f"{floor} {age} less than six months before {today}; "
-            f"the floor can be {max(filter(is_old, dates))} at most"
+            f"the floor can be {max(filter(is_old, dates))} at most{advice}"
         )
 
 

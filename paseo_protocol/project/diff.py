@@ -45,7 +45,7 @@ def compare(
     policy = with_root_options(policy_of(settings), options)
     policy = replace(policy, direction=direction or policy.direction)
     project = ProjectSchemas(settings) if settings else None
-    old_side, new_side = open_side(old, project, releases_first=upstream), open_side(new, project)
+    old_side, new_side = opened = open_side(old, project, releases_first=upstream), open_side(new, project)
     if upstream:
         old_side, new_side = _with_upstream(old_side, new_side)
     uncompared = list(uncompared_changes(old_side, new_side, policy.roots, Fingerprints()))
@@ -62,7 +62,7 @@ def compare(
         failing=FAILING if strict else FAILING - {Severity.NEEDS_GATE},
         compared=[old],
         direction=policy.direction,
-        coverage=coverage_of(new_side, policy.roots, old),
+        coverage=coverage_of(new_side, policy.roots, old, opened),
         more_json={"sender": senders[0]} if len(senders) == 1 else {},
     )
     return with_severities(report, settings)
@@ -87,14 +87,14 @@ def list_changes(
     settings = _settings_for(old, new)
     roots = with_root_options(policy_of(settings), options).roots
     project = ProjectSchemas(settings) if settings else None
-    old_side, new_side = (open_side(named, project, releases_first=True) for named in (old, new))
+    old_side, new_side = opened = [open_side(named, project, releases_first=True) for named in (old, new)]
     if upstream:
         old_side, new_side = _with_upstream(old_side, new_side)
     prints = Fingerprints()
     for finding in uncompared_changes(old_side, new_side, roots, prints):
         if finding.severity in FAILING:
             raise InputError(f"{finding.summary} {CHOOSE_ROOTS}")
-    return changelog(old_side, new_side, roots, prints), coverage_of(new_side, roots, old)
+    return changelog(old_side, new_side, roots, prints), coverage_of(new_side, roots, old, opened)
 
 
 def _with_upstream(ours: Side, upstream: Side) -> tuple[Side, Side]:

@@ -78,12 +78,12 @@ class Gate:
 
         They are read from the base commit, so that a change cannot pass by editing the past. If the base has
         no table they are read from the working tree, and only the digests protect them. The same
-        goes for a release that this change inserts between others, or restores after the base retired it.
+        goes for a release that this change adds, or restores after the base retired it.
         """
         require_retired_below_floor(self.settings, self.working.bundle.releases)
         source = self.base.releases if self.base and self.base.releases.versions else self.working
         floor = checked_floor(self.settings, {r.version: r.date for r in source.bundle.releases}, self.today)
-        added = [v for v in self.working.versions if v not in source.versions and v < source.versions[-1]]
+        added = [v for v in self.working.versions if v not in source.versions]
         sides = [Side(str(v), self.working, v) for v in added]
         sides += [Side(str(v), source, v) for v in source.versions]
         sides.sort(key=lambda side: side.release)
@@ -155,7 +155,9 @@ class Gate:
     def coverage(self) -> Coverage | None:
         """How much of the working schemas is compared, or None if there is nothing to compare them with."""
         new = Side("the working tree", self.working)
-        return coverage_of(new, policy_of(self.settings).roots, self.against) if self.against else None
+        if not self.against:
+            return None
+        return coverage_of(new, policy_of(self.settings).roots, self.against, [*self.dropped, *self.released])
 
     def old_sides(self) -> Iterator[Side]:
         """Yields the base and the supported releases."""

@@ -5,23 +5,19 @@ Every edit is worked out first, and then all are written or none.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
-from paseo_protocol.codegen.compiler import compile_tree
-from paseo_protocol.codegen.output import write_package
 from paseo_protocol.compat import digests, waivers
 from paseo_protocol.compat.sides import Side
 from paseo_protocol.compat.window import require_old_enough
 from paseo_protocol.files import InputError, read_text
+from paseo_protocol.project.all_or_nothing import write_edits
 from paseo_protocol.project.comparisons import standing_findings
 from paseo_protocol.project.floor import require_retired_below_floor
 from paseo_protocol.project.obsolete import fixtures_in, obsolete_fixtures, obsolete_waivers
 from paseo_protocol.project.policy import comparison_policy
-from paseo_protocol.project.release import write_all
 from paseo_protocol.project.scan import shims_for_floor
 from paseo_protocol.project.schemas import ProjectSchemas
 from paseo_protocol.project.tagged_releases import open_releases, release_commits
@@ -170,22 +166,8 @@ class _Retirement:
         self.plan.texts[file] = with_setting(text, file, key, value)
 
     def write(self) -> None:
-        plan, schemas, output = self.plan, self.settings.schemas, self.settings.generated
-        package = compile_tree(schemas, self.tree)[-1] if schemas and output and plan.texts else None
-        models = (
-            {*output.glob("*.py"), *(output / name for name in package.files)} if output and package else ()
-        )
-        with _restoring([*plan.texts, *plan.deletions, *models]):
-            write_all(plan.texts)
-            regenerated = package and output and write_package(package, output)
-            for file in plan.deletions:
-                try:
-                    file.unlink(missing_ok=True)  # The two folders of fixtures may overlap.
-                except OSError as error:
-                    raise InputError(f"{file}: cannot remove: {error.strerror}") from None
-        for folder in {file.parent for file in plan.deletions}:
-            with suppress(OSError):  # It still holds something.
-                folder.rmdir()
+        plan, output = self.plan, self.settings.generated
+        regenerated = write_edits(self.settings, self.tree, plan.texts, plan.deletions)
         plan.lines += [f"wrote: {path.as_posix()}" for path in plan.texts]
         if output and regenerated:
             plan.lines.append(f"Regenerated {output.as_posix()}.")
@@ -195,19 +177,3 @@ class _Retirement:
             return f"The floor is already {self.floor}, and nothing is left to remove."
         retired = f"{counted(len(self.retired), 'release')}, {spans(self.retired, self.retired)}"
         return f"The floor is {self.floor}." + (f" Retired {retired}." if self.retired else "")
-
-
-@contextmanager
-def _restoring(paths: Iterable[Path]) -> Iterator[None]:
-    """Puts these files back as they were if the block does not finish."""
-    saved = {path: path.read_bytes() if path.is_file() else None for path in paths}
-    try:
-        yield
-    except BaseException:
-        for path, data in saved.items():
-            if data is None:
-                with suppress(OSError):  # It was never written.
-                    path.unlink()
-            elif not path.is_file() or path.read_bytes() != data:
-                path.write_bytes(data)
-        raise

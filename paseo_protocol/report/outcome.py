@@ -50,7 +50,7 @@ class Coverage(NamedTuple):
     other_files: Sequence[str] = ()
     """The files among the schemas that were taken for something else."""
     limits: Sequence[str] = ()
-    """A sentence for each part of an API document that is not compared, such as its operations."""
+    """A sentence for each thing that is not compared in full, such as an API document's operations."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from schema_changes import mutated
 from support import INTEGER, NULL, STRING, compat, git, obj, protocol, ref, tagged, union, write_json
 
 from paseo_protocol.files import InputError
+from paseo_protocol.project import release as release_module
 from paseo_protocol.project.adoption import command
 from paseo_protocol.project.release import amend_digests
 from paseo_protocol.schema.history.releases import Releases
@@ -256,9 +257,7 @@ def test_messages_go_to_their_domains_and_check_passes_once_the_list_is_done():
         {"$defs": {"Send": {"x-reply": "chat.send.response", **request}, "Sent": response}},
     )
     start(frames)
-    git(".", "init", "-q")
-    git(".", "add", ".")
-    git(".", "commit", "-qm", "First")
+    commit_first()
     new = wire(
         [rpc("chat.send"), rpc("chat.pin"), rpc("hosts.add")], ["old", "chatPins", "connectedHosts"], "abc"
     )
@@ -411,9 +410,7 @@ def test_roots_may_be_named_in_the_settings():
 def test_check_passes_after_inserting_a_release_whose_break_is_waived():
     start(obj(mode=enum("a", "b")))
     adopt(obj(mode=enum("a", "b")), "3.0.0")
-    git(".", "init", "-q")
-    git(".", "add", ".")
-    git(".", "commit", "-qm", "First")
+    commit_first()
     adopt(obj(mode=enum("a")))
     assert 'before = "3.0.0"' in Path("waivers.toml").read_text()
     checked = compat("check", cwd=".")
@@ -433,3 +430,65 @@ def test_a_lenient_field_that_the_input_leaves_open_can_keep_our_schema():
     with_differences('[[difference]]\nomit = "opaque-values"\nreason = "A transform hides it."\n')
     adopt(obj(a={"x-lenient": True}))
     assert written()["properties"] == ours["properties"]
+
+
+def commit_first():
+    git(".", "init", "-q")
+    git(".", "add", ".")
+    git(".", "commit", "-qm", "First")
+
+
+def test_a_break_cannot_hide_behind_the_waiver_of_the_release_that_the_change_adopts():
+    start(obj(mode=enum("a", "b")))
+    commit_first()
+    adopt(obj(mode=enum("a", "b", "c")))
+    assert compat("check", cwd=".").returncode == 0
+    document = written()
+    document["properties"]["mode"]["enum"].append("d")
+    document["properties"]["mode"]["x-values"]["d"] = {"x-since": "next"}
+    write_json(FILE, document)
+    checked = compat("check", "--format", "json", cwd=".")
+    failing = [each for each in json.loads(checked.stdout)["findings"] if each["severity"] != "note"]
+    assert (checked.returncode, {release for each in failing for release in each["releases"]}) == (
+        1,
+        {"2.0.0"},
+    )
+
+
+def test_a_partial_release_is_never_presented_as_fully_compared():
+    start(obj(x=STRING))
+    release = Release(Version.parse("2.0.0"), None, partial=True)
+    list(command.adopt_release(write_json(Path("new.json"), obj(x=STRING)), release))
+    commit_first()
+    said = "Known only in part, and compared only as far as the schemas go: 2.0.0."
+    for arguments in (["check"], ["diff", "2.0.0", "next"], ["changelog", "1.0.0", "2.0.0"]):
+        assert said in " ".join(compat(*arguments, cwd=".").stdout.split())
+    assert "in part" not in compat("changelog", "1.0.0", "next", cwd=".").stdout
+
+
+@pytest.mark.parametrize("obstacle", ["models", "digests.json"])
+def test_nothing_is_written_if_the_models_or_the_digests_cannot_be(obstacle, monkeypatch):
+    start(wire([rpc("chat.send")], ["old"], "ab"))
+    Path("paseo-compat.toml").write_text(SETTINGS + 'generated = "models"\n')
+    if obstacle == "models":
+        Path("models").write_text("A file is in the folder's place.")
+    else:
+        write = release_module.write_text
+
+        def full_disk(path, text):
+            if path.name == obstacle:
+                raise InputError("no space left")
+            write(path, text)
+
+        monkeypatch.setattr(release_module, "write_text", full_disk)
+    before = files()
+    with pytest.raises(InputError):
+        adopt(wire([rpc("chat.send"), rpc("hosts.add")], ["old"], "ab"))
+    assert files() == before
+
+
+def test_the_summary_counts_the_differences_that_were_subtracted():
+    start(obj(mode=enum("a")))
+    with_differences('[[difference]]\ntheirs = "debug"\npath = "/mode"\nreason = "Never sent."\n')
+    assert "equals new.json, apart from 1 recorded difference;" in adopt(obj(mode=enum("a", "debug")))
+    assert "equals new.json;" in adopt(obj(mode=enum("a")), "3.0.0")

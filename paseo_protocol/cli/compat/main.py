@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 
 import typer
 
 from paseo_protocol.cli.compat.repeats import Command
 from paseo_protocol.console import run
+from paseo_protocol.files import InputError
+from paseo_protocol.links import is_link
 
 _COMMANDS = (
     "init", "check", "diff", "changelog", "release", "adopt", "scan", "replay", "validate", "explain",
@@ -18,6 +20,7 @@ _COMMANDS = (
 )  # fmt: skip
 """Each is a function of that name in the module of that name, or else in the one under `_SHARED_MODULES`."""
 _SHARED_MODULES = {"changelog": "diff"}
+_MAY_HOLD_A_LINK = ("--host", "--header", "--password", "--prompt", "--restart-clean", "--restart-killed")
 
 
 def application(commands: Iterable[str] = _COMMANDS) -> typer.Typer:
@@ -38,6 +41,19 @@ def application(commands: Iterable[str] = _COMMANDS) -> typer.Typer:
     return app
 
 
+def _refuse_misplaced_links(arguments: Sequence[str]) -> None:
+    """A link that was taken for a file, a ref or a version would be quoted in the error about it."""
+    for previous, argument in zip(["", *arguments], arguments, strict=False):
+        flag, _, value = argument.partition("=") if argument.startswith("--") else (previous, "", argument)
+        if is_link(value) and flag not in _MAY_HOLD_A_LINK:
+            raise InputError("a pairing link goes after --host, with `record` or `matrix`")
+
+
 def main() -> None:
     asked = [name for name in sys.argv[1:2] if name in _COMMANDS]
-    run("paseo-compat", lambda: application(asked or _COMMANDS)())
+
+    def command() -> None:
+        _refuse_misplaced_links(sys.argv[1:])
+        application(asked or _COMMANDS)()
+
+    run("paseo-compat", command)

@@ -16,14 +16,9 @@ from paseo_protocol.project.adoption.review import Review
 from paseo_protocol.project.adoption.rounds import merge
 from paseo_protocol.project.adoption.timeline import Timeline
 from paseo_protocol.project.adoption.writing import Additions
+from paseo_protocol.project.all_or_nothing import write_edits
 from paseo_protocol.project.policy import policy_of
-from paseo_protocol.project.release import (
-    project_schemas,
-    regenerate,
-    require_intact_past,
-    require_unlisted_version,
-    write_all,
-)
+from paseo_protocol.project.release import project_schemas, require_intact_past, require_unlisted_version
 from paseo_protocol.report.wording import counted
 from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.loading.bundle import Bundle, Release
@@ -48,7 +43,7 @@ def adopt_release(schema: Path, release: Release) -> Iterator[str]:
     _require_place_in_table(release, before)
     require_intact_past(settings, before, prints)
     with showing_progress():
-        theirs = _input(schema, settings, before, version)
+        theirs, subtracted = _input(schema, settings, before, version)
         texts, after, additions = _proven_edits(schemas, before, theirs, release, roots)
         files = {Path(name): text for name, text in texts.items()}
         if settings.digests:
@@ -58,14 +53,14 @@ def adopt_release(schema: Path, release: Release) -> Iterator[str]:
         if (waivers := review.waivers_text()) and settings.waivers:
             files[settings.waivers] = waivers
         tasks = review.tasks()
-    write_all(files)
+    write_edits(settings, Overlay(texts), files)
     yield from (f"wrote: {path.as_posix()}" for path in files)
     others = counted(len(before.versions), "other release")
-    yield f"Adopted {version}. Its view equals {schema.as_posix()}; {others} unchanged."
+    apart = f", apart from {counted(subtracted, 'recorded difference')}" if subtracted else ""
+    yield f"Adopted {version}. Its view equals {schema.as_posix()}{apart}; {others} unchanged."
     for heading, lines in tasks.items():
         yield from ("", f"{heading} ({len(lines)}):", *(f"  {line}" for line in lines))
     if settings.generated:
-        regenerate(schemas, settings.generated)
         yield from ("", f"Regenerated {settings.generated.as_posix()}.")
 
 
@@ -77,8 +72,8 @@ def _require_place_in_table(release: Release, releases: Releases) -> None:
             raise InputError(f"{release.version} is older than {row.version}, which has been retired")
 
 
-def _input(schema: Path, settings: Settings, ours: Releases, version: Version) -> Releases:
-    """Loads the release's schema, without the differences that the project has on purpose."""
+def _input(schema: Path, settings: Settings, ours: Releases, version: Version) -> tuple[Releases, int]:
+    """Loads the release's schema without the differences that the project has on purpose, and counts them."""
     roots, view = policy_of(settings).roots, ours.view(version)
     if roots.each_definition:
         raise InputError(
@@ -87,7 +82,8 @@ def _input(schema: Path, settings: Settings, ours: Releases, version: Version) -
     loaded = Releases(load_bundle(schema)).view(version).bundle
     differences = read_differences(settings.differences)
     require_ours(ours.reader, differences)
-    theirs = Releases(subtract(loaded, view, differences)[0])
+    bundle, used = subtract(loaded, view, differences)
+    theirs = Releases(bundle)
     for pair in paired_roots(view, theirs.reader, roots):
         for root, path in zip(pair, (settings.schemas, schema), strict=True):
             if isinstance(root.shape, Anything) and not root.shape.conditions:
@@ -95,7 +91,7 @@ def _input(schema: Path, settings: Settings, ours: Releases, version: Version) -
                     f"{path}: has no root that says anything; define `AppFrame` and `DaemonFrame`, "
                     "or set `app-roots` and `daemon-roots`"
                 )
-    return theirs
+    return theirs, len(used)
 
 
 def _proven_edits(
