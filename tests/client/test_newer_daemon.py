@@ -3,17 +3,18 @@
 import asyncio
 import copy
 import json
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 import pytest
-from client_support import BROADCASTING, EXPLICIT, OWNED, SELECTIVE, connected, raw, round_trip, text
+from client_support import BROADCASTING, EXPLICIT, OWNED, SELECTIVE, connected, raw, round_trip, sent, text
 
 from paseo_protocol import ProtocolError, decode_daemon_frame
 from paseo_protocol import messages as m
 from paseo_protocol.base import Unknown
 from paseo_protocol.cli.ctl.agents import _row
 from paseo_protocol.cli.ctl.lines import as_log
-from paseo_protocol.client import Client, RequestFailed, TurnInterrupted, Unfit
+from paseo_protocol.client import AgentBusy, Client, RequestFailed, TurnInterrupted, Unfit
 from paseo_protocol.standin import StandIn
 from paseo_protocol.testing.matrix import NEWER, against_stand_in
 from paseo_protocol.timeline.cache import Cached, ReplicaCache
@@ -300,3 +301,19 @@ async def test_the_matrix_fails_a_client_that_keeps_nothing_unfit(monkeypatch):
     assert [result.faults for result in await against_stand_in(NEWER, ["list"])] == [{"list": None}] * 2
     monkeypatch.setattr("paseo_protocol.client.core.session.salvage_message", refuse)
     assert all(result.faults["list"] for result in await against_stand_in(NEWER, ["list"]))
+
+
+@pytest.mark.parametrize("says_that_it_has_no_turn", [True, False])
+async def test_an_unknown_status_is_busy_unless_the_agent_has_no_turn(says_that_it_has_no_turn):
+    def change(part):
+        if part.get("status") == "idle" and "cwd" in part:
+            part["status"] = "pondering"
+            if not says_that_it_has_no_turn:
+                del part["activeTurn"]
+
+    async with connected() as (daemon, client):
+        agent = daemon.add_agent()
+        rewrite(daemon, change)
+        with nullcontext() if says_that_it_has_no_turn else pytest.raises(AgentBusy):
+            await client.agents.send(agent.id, "go", if_running="fail")
+        assert len(sent(daemon, m.SendAgentMessageRequest)) == says_that_it_has_no_turn

@@ -144,6 +144,15 @@ async def test_what_an_older_daemon_would_refuse_is_not_sent():
             with pytest.raises(Unsupported, match=r"0\.17\.4"):
                 async with client.subscribe(request) as updates:
                     await anext(updates)
+        everything = m.DiffCompare(mode="all")
+        review = m.ReviewAttachment(cwd="/w", mode="all", comments=[])
+        for request in (
+            m.CheckoutDiffGetRequest(cwd="/w", compare=everything),
+            m.SubscribeCheckoutDiffRequest(cwd="/w", compare=everything),
+            m.SendAgentMessageRequest(agent_id="a", text="t", attachments=[review]),
+        ):
+            with pytest.raises(Unsupported, match="mode `all`"):
+                client.daemon.check(request)
         with pytest.raises(Unsupported, match="queueing"):
             await client.request(
                 m.SendAgentMessageRequest(agent_id="a", text="t", active_turn_behavior="queue")

@@ -118,20 +118,20 @@ class AgentSelection:
             code = "INVALID_OPTIONS" if given > 1 else "MISSING_ARGUMENT"
             raise CommandError(code, "give just one of an agent's id, --all and --cwd")
 
-    async def find(self, paseo: Client) -> Sequence[m.AgentSnapshot]:
+    async def find(self, paseo: Client, *, background: bool) -> Sequence[m.AgentSnapshot]:
         """Fetches the selected agents. Archived agents are left out, unless one is named."""
         if self.agent is not None:
             return [await paseo.agents.get(self.agent)]
         folder = None if self.cwd is None else values.absolute_folder(self.cwd).replace("\\", "/")
         return [
             agent
-            for agent in await paseo.agents.list(active=False)
+            for agent in await paseo.agents.list(active=False, background=background)
             if folder is None or PurePath(agent.cwd.replace("\\", "/")).is_relative_to(folder)
         ]
 
 
 async def stop(paseo: Client, selection: AgentSelection) -> Result:
-    """Cancels the turn of each selected agent that is running."""
+    """Cancels the turn of each selected agent that is running, background agents included."""
 
     async def cancel(agent: m.AgentSnapshot) -> bool:
         if not await has_live_turn(paseo, agent):
@@ -140,7 +140,7 @@ async def stop(paseo: Client, selection: AgentSelection) -> Result:
         await paseo.agents.cancel(agent.id)
         return True
 
-    busy = [agent for agent in await selection.find(paseo) if is_running(agent)]
+    busy = [agent for agent in await selection.find(paseo, background=True) if is_running(agent)]
     return await _apply_to_each(busy, cancel, Column("INTERRUPTED", "stoppedCount"), "STOP_AGENT_FAILED")
 
 
@@ -154,9 +154,14 @@ async def delete(paseo: Client, selection: AgentSelection) -> Result:
         await paseo.agents.delete(agent.id)
         return True
 
-    return await _apply_to_each(
-        await selection.find(paseo), remove, Column("DELETED", "deletedCount"), "DELETE_AGENT_FAILED"
-    )
+    # Deleting cannot be undone, so it takes no agent that `ls` does not show.
+    chosen = await selection.find(paseo, background=False)
+    if selection.agent is None and paseo.daemon.supports("backgroundAgents"):
+        everyone = await selection.find(paseo, background=True)
+        if kept := {agent.id for agent in everyone} - {agent.id for agent in chosen}:
+            names = ", ".join(sorted(map(values.short_id, kept)))
+            notice(f"Background agents are deleted only by their id, so these stay: {names}.")
+    return await _apply_to_each(chosen, remove, Column("DELETED", "deletedCount"), "DELETE_AGENT_FAILED")
 
 
 async def _apply_to_each(

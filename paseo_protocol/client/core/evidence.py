@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from paseo_protocol import messages as m
+from paseo_protocol.base import UnknownValue
 from paseo_protocol.client.core.turn_state import Ending
 
 Totals = tuple[float | None, ...]
@@ -110,6 +111,8 @@ def ending_of_record(result: m.WaitForFinishResponsePayload) -> Ending | None:
 
 def is_running(agent: m.AgentSnapshot) -> bool:
     """Returns whether the agent has a turn, even if a newer daemon has another word for its status."""
+    if isinstance(agent.status, UnknownValue):
+        return agent.active_turn is not None  # Only null says that it has none.
     return agent.status == "running" or bool(agent.active_turn)
 
 

@@ -111,8 +111,15 @@ def _needed_by_a_value(message: AppMessage) -> tuple[str, str] | None:
             return "terminalCollection", "a list of terminals without `cwd`"
         case "send_agent_message_request" if fields["active_turn_behavior"] == "queue":
             return "agentActiveTurnBehaviors", "queueing a prompt"
+        case "checkout.diff.get.request" | "subscribe_checkout_diff_request" if (
+            fields["compare"].mode == "all"
+        ):
+            return "checkoutDiffAll", "the diff mode `all`"
         case "session.events.set_subscription.request" if "agent.background_work.update" in fields["events"]:
             return "agentBackgroundWork", "the event agent.background_work.update"
+    attachments = getattr(fields.get("agent", message), "attachments", None) or ()
+    if any(getattr(attachment, "mode", None) == "all" for attachment in attachments):
+        return "checkoutDiffAll", "a review of the diff mode `all`"
     return None
 
 

@@ -2,11 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
-from paseo_protocol.cli.ctl.screen import Column, Result
+from paseo_protocol.cli.ctl.screen import Column, Result, notice
 from paseo_protocol.cli.ctl.settings import CommandError
+from paseo_protocol.wire import ProtocolError
+
+_Entry = TypeVar("_Entry")
+
+
+def rows_of(
+    entries: Iterable[_Entry],
+    describe: Callable[[_Entry], Mapping[str, Any]],
+    columns: Sequence[Column],
+    id_field: str = "id",
+) -> list[dict[str, Any]]:
+    """Describes each entry. One that cannot be read keeps only its id, in the first column."""
+    rows = []
+    for entry in entries:
+        try:
+            rows.append(dict(describe(entry)))
+        except ProtocolError as error:
+            id = getattr(entry, id_field, "?")
+            notice(f"Warning: cannot read the entry {id}: {error}")
+            rows.append({column.key: "?" for column in columns} | {columns[0].key: id})
+    return rows
 
 
 def row_result(row: Mapping[str, Any], columns: Sequence[Column]) -> Result:

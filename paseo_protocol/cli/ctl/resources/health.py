@@ -78,15 +78,18 @@ async def _ask(paseo: Client) -> Mapping[str, object]:
         "daemonNode": status.node_path,
         "daemonVersion": paseo.daemon.version,
         "desktopManaged": bool(info.desktop_managed),
-        "providers": [
-            {
-                "label": _LABELS.get(each.provider, each.provider),
-                "path": "available" if each.available else None,
-                "version": None if each.available else each.error or None,
-                "source": "daemon",
-            }
-            for each in status.providers
-        ],
+        "providers": [_provider(each) for each in status.providers],
+    }
+
+
+def _provider(entry: object) -> dict[str, str | None]:
+    """Describes a provider, with `?` for what cannot be read of a newer daemon's."""
+    name, available = getattr(entry, "provider", "?"), getattr(entry, "available", None)
+    return {
+        "label": _LABELS.get(name, name),
+        "path": {True: "available", False: None, None: "?"}[available],
+        "version": None if available else getattr(entry, "error", None) or None,
+        "source": "daemon",
     }
 
 

@@ -9,7 +9,7 @@ from typer import Argument, Context, Option, Typer
 from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl import values
 from paseo_protocol.cli.ctl.options import Command
-from paseo_protocol.cli.ctl.resources.common import new_name, row_result
+from paseo_protocol.cli.ctl.resources.common import new_name, row_result, rows_of
 from paseo_protocol.cli.ctl.running import run_and_show
 from paseo_protocol.cli.ctl.screen import Column, Result, list_result
 from paseo_protocol.client import Client
@@ -39,7 +39,8 @@ def ls(context: Context) -> None:
     """List the projects."""
 
     async def work(paseo: Client) -> Result:
-        return list_result([_row(project) for project in await paseo.projects.list()], _COLUMNS, "projectId")
+        rows = rows_of(await paseo.projects.list(), _row, _COLUMNS, "project_id")
+        return list_result(rows, _COLUMNS, "projectId")
 
     run_and_show(context.obj, "PROJECT_LIST_FAILED", work)
 

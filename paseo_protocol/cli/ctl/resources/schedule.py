@@ -12,7 +12,7 @@ from paseo_protocol.base import ABSENT
 from paseo_protocol.cli.ctl import values
 from paseo_protocol.cli.ctl.options import Command
 from paseo_protocol.cli.ctl.resources import cadences
-from paseo_protocol.cli.ctl.resources.common import facts_result, row_result
+from paseo_protocol.cli.ctl.resources.common import facts_result, row_result, rows_of
 from paseo_protocol.cli.ctl.running import run_and_show
 from paseo_protocol.cli.ctl.screen import Column, Result, list_result
 from paseo_protocol.cli.ctl.settings import CommandError
@@ -109,9 +109,11 @@ def ls(
     async def work(paseo: Client) -> Result:
         schedules = await paseo.schedules.list()
         wanted = [
-            each for each in schedules if everything or not isinstance(each.target, m.AgentScheduleTarget)
+            each
+            for each in schedules
+            if everything or not isinstance(getattr(each, "target", None), m.AgentScheduleTarget)
         ]
-        return list_result([*map(_row, wanted)], _COLUMNS, "id")
+        return list_result(rows_of(wanted, _row, _COLUMNS), _COLUMNS, "id")
 
     run_and_show(context.obj, "SCHEDULE_LIST_FAILED", work)
 
@@ -131,17 +133,7 @@ def logs(context: Context, id: Schedule) -> None:
     """List a schedule's runs, with the answer or the error of each."""
 
     async def work(paseo: Client) -> Result:
-        rows = [
-            {
-                "id": run.id,
-                "status": run.status,
-                "startedAt": run.started_at,
-                "agentId": run.agent_id and values.short_id(run.agent_id),
-                "output": run.output,
-                "error": run.error,
-            }
-            for run in (await paseo.schedules.get(id)).runs
-        ]
+        rows = rows_of((await paseo.schedules.get(id)).runs, _run_row, _RUN_COLUMNS)
         return list_result(rows, _RUN_COLUMNS, "id")
 
     run_and_show(context.obj, "SCHEDULE_LOGS_FAILED", work)
@@ -277,6 +269,17 @@ def _row(schedule: m.Schedule | m.ScheduleSummary) -> dict[str, str | None]:
         "status": schedule.status,
         "nextRunAt": schedule.next_run_at,
         "lastRunAt": schedule.last_run_at,
+    }
+
+
+def _run_row(run: m.ScheduleRun) -> dict[str, str | None]:
+    return {
+        "id": run.id,
+        "status": run.status,
+        "startedAt": run.started_at,
+        "agentId": run.agent_id and values.short_id(run.agent_id),
+        "output": run.output,
+        "error": run.error,
     }
 
 

@@ -10,7 +10,7 @@ from typer import Argument, Context, Option, Typer
 
 from paseo_protocol.cli.ctl import values
 from paseo_protocol.cli.ctl.options import Command
-from paseo_protocol.cli.ctl.resources.common import row_result
+from paseo_protocol.cli.ctl.resources.common import row_result, rows_of
 from paseo_protocol.cli.ctl.running import run_and_show
 from paseo_protocol.cli.ctl.screen import Column, Result, escape_controls, text_result
 from paseo_protocol.cli.ctl.settings import CommandError
@@ -45,7 +45,9 @@ def ls(
     async def work(paseo: Client) -> Result:
         terminals = await paseo.terminals.list(folder)
         # COMPAT(terminalCwd): added in v0.8.0, remove after 2027-06-25 once daemon floor >= v0.8.0.
-        data = [{"id": each.id, "name": each.name, "cwd": each.cwd or folder or "-"} for each in terminals]
+        data = rows_of(
+            terminals, lambda t: {"id": t.id, "name": t.name, "cwd": t.cwd or folder or "-"}, _COLUMNS
+        )
         return _result(data)
 
     run_and_show(context.obj, "TERMINAL_LIST_FAILED", work)

@@ -31,7 +31,10 @@ def ls(context: Context, cwd: Repository = ".") -> None:
     async def work(paseo: Client) -> Result:
         worktrees = await paseo.worktrees.list(folder)
         agents = await paseo.agents.list(m.AgentFilter(include_archived=True))
-        latest = {agent.cwd: values.short_id(agent.id) for agent in reversed(agents)}
+        latest = {
+            getattr(agent, "cwd", None): values.short_id(getattr(agent, "id", "?"))
+            for agent in reversed(agents)
+        }
         rows = [
             {
                 "name": _name(worktree.worktree_path),
