@@ -159,3 +159,18 @@ def test_the_route_to_a_folder_replaces_itself(new_daemon, open_app, axe_faults,
     expect(page).to_have_url(at_workspace)
     page.go_back()
     expect(page).to_have_url("about:blank")
+
+
+def test_a_failure_and_a_subagent_have_their_place_in_the_frame(new_daemon, open_app, axe_faults):
+    daemon = new_daemon()
+    agent = daemon.add_agent(title="Parent")
+    subagent = agent.add_subagent("Look around", "call-1")
+    screen = Screen(
+        open_app(daemon, route_to(daemon, f"agent/{agent.id}/subagent/{subagent.id}")), axe_faults
+    )
+    expect(screen.heading).to_have_text("Look around")
+    expect(screen.field("Prompt")).to_have_count(0)
+    screen.main.get_by_role("link", name="Subagent of Parent").click()
+    agent.update(status="error", last_error="The provider has run out of credit.")
+    expect(screen.main.get_by_role("alert")).to_have_text("The provider has run out of credit.")
+    screen.check()

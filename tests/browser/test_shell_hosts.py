@@ -80,7 +80,7 @@ def test_a_pairing_link_leaves_the_url_and_adds_a_host_when_confirmed(
     expect(far.get_by_text("Offline", exact=True)).to_be_visible()
     expect(screen.main.get_by_role("region", name="Studio")).to_contain_text("Connected")
     screen.check()
-    for name in ("Near Idle", "Far Not current", "Hosts 1 of 2 connected"):
+    for name in ("Near Idle", "Far Not current", "Hosts 1 of 2 Offline"):
         expect(screen.sidebar().get_by_role("link", name=name)).to_be_visible()
     screen.check()
     screen.follow("Hosts")

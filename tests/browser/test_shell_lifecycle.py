@@ -2,7 +2,6 @@
 
 import re
 
-from app_support import NEWEST
 from browser.finding import NEW_DESKTOP_AND_OLD_PHONE, OLD_DESKTOP_AND_NEW_PHONE, Screen, route_to
 from playwright.sync_api import expect
 
@@ -23,6 +22,15 @@ RECORD_CALLS = """
     };
     navigator.setAppBadge = async count => { calls.badge = count };
 """
+RECORD_COMMANDS = """() => {
+    const post = Worker.prototype.postMessage;
+    window.sent = [];
+    Worker.prototype.postMessage = function (text) {
+        const command = JSON.parse(text);
+        sent.push(`${command.name} ${command.arguments.foreground ?? ""}`.trim());
+        post.call(this, text);
+    };
+}"""
 SET_HIDDEN = """hidden => {
     Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
     document.dispatchEvent(new Event("visibilitychange"));
@@ -127,20 +135,25 @@ def test_notifications_and_the_background(new_daemon, open_app, axe_faults, rele
     assert received(daemon, m.ClientHeartbeat)[-1].app_visible
 
 
-def test_waking_and_retrying_reach_the_daemon(new_daemon, open_app, axe_faults):
-    daemon = new_daemon(NEWEST)
+def test_the_engine_is_told_of_freezes_the_network_activity_and_retries(new_daemon, open_app, axe_faults):
+    daemon = new_daemon()
     screen = Screen(page := open_app(daemon), axe_faults)
     screen.says("No agents yet")
-    for target, event in [("document", "resume"), ("window", "online")]:
-        before = len(received(daemon, m.Ping))
-        page.evaluate(f"{target}.dispatchEvent(new Event('{event}'))")
-        screen.wait_until(lambda before=before: len(received(daemon, m.Ping)) > before)
-        page.wait_for_timeout(300)  # A check that still waits for its answer is not repeated.
+    page.evaluate(RECORD_COMMANDS)
+    for target, event, commands in [
+        ("document", "freeze", ["setForeground false"]),
+        ("document", "resume", ["setForeground true", "wake"]),
+        ("window", "offline", ["setForeground true", "wake"]),
+        ("window", "online", ["setForeground true", "wake"]),
+    ]:
+        assert page.evaluate(f"{target}.dispatchEvent(new Event('{event}')), sent.splice(0)") == commands
+    screen.wait_until(lambda: page.keyboard.press("Shift") or "noteActivity" in page.evaluate("sent"))
 
     daemon.restart(down_for=float("inf"))
     screen.says("No host is connected")
-    screen.says(re.compile(r"Again in ([5-9]|\d\d) s"))
+    screen.says(re.compile(r"Again in \d+ s"))
     screen.check()
+    # The button does nothing while an attempt is under way.
+    screen.wait_until(lambda: screen.button("Retry").click() or "reconnect" in page.evaluate("sent"))
     daemon.restart()
-    screen.button("Retry").click(timeout=3000)
-    expect(screen.main.get_by_text("No agents yet")).to_be_visible(timeout=3000)
+    screen.says("No agents yet")

@@ -71,7 +71,7 @@ function HostsLink() {
     <NavLink to={{ page: "hosts" }}>
       <Icon name="host" />
       <span>Hosts</span>
-      <span class="truncate hint">{all.length > 1 ? `${connected} of ${all.length} connected` : worst?.label}</span>
+      <span class="truncate hint">{all.length > 1 ? `${connected} of ${all.length}` : worst?.label}</span>
       {worst && <StatusIcon status={hostStatus(worst)} />}
     </NavLink>
   );

@@ -1,4 +1,4 @@
-import { agentOf, hosts, isApple, navigate, route, type Route } from "../../state";
+import { agentOf, areHostsKnown, hostOf, hosts, isApple, navigate, route, type Route } from "../../state";
 import { overlay } from "../overlays";
 import { agentsIn, treeOf } from "./tree";
 
@@ -10,6 +10,7 @@ export function handleShortcut(event: KeyboardEvent): void {
   if (hasCommandKey && !event.altKey && /^k$/i.test(event.key) && (!isInDialog || overlay.value)) {
     overlay.value = overlay.value === "palette" ? null : "palette";
   } else if (event.altKey && !hasCommandKey && !isInDialog && (event.key === "ArrowUp" || event.key === "ArrowDown")) {
+    if (usesAltArrows(event.target)) return;
     goToNeighbour(event.key === "ArrowUp" ? -1 : 1);
   } else {
     return;
@@ -17,18 +18,21 @@ export function handleShortcut(event: KeyboardEvent): void {
   event.preventDefault();
 }
 
+/** The keys open a list of options and, on a Mac, move through text by paragraph. */
+function usesAltArrows(target: EventTarget | null): boolean {
+  return target instanceof HTMLSelectElement || (isApple && target instanceof HTMLTextAreaElement && !!target.value);
+}
+
 /** Returns the route to a new agent beside what is on screen, or to the hosts if there is none. */
 export function newAgentRoute(): Route {
   const at = route.value;
-  if (at.page === "new") return at;
-  const host =
-    hosts.value.find(({ id }) => "host" in at && id === at.host) ??
-    hosts.value.find(({ isCurrent }) => isCurrent) ??
-    hosts.value[0];
-  if (!host) return { page: "hosts" };
-  if (at.page === "agent")
-    return { page: "new", host: host.id, workspace: agentOf(host.id, at.agent)?.workspace ?? undefined };
-  return { page: "new", host: host.id, workspace: at.page === "workspace" ? at.workspace : undefined };
+  if ("host" in at && (hostOf(at.host) || !areHostsKnown.value)) {
+    if (at.page === "new") return at;
+    const workspace = at.page === "agent" ? agentOf(at.host, at.agent)?.workspace : at.workspace;
+    return { page: "new", host: at.host, workspace: workspace ?? undefined };
+  }
+  const host = hosts.value.find(({ isCurrent }) => isCurrent) ?? hosts.value[0];
+  return host ? { page: "new", host: host.id } : { page: "hosts" };
 }
 
 function goToNeighbour(step: 1 | -1): void {
