@@ -82,7 +82,9 @@ class Screen:
         """Checks that nothing sticks out sideways, and that axe finds no serious fault in either theme."""
         for scheme in ("dark", "light"):
             self.page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-            assert self._axe_faults(self.page) == []
-        too_wide = """[...document.querySelectorAll("html, main, .page-scroll, dialog")]
+            faults = self._axe_faults(self.page)
+            assert not faults, f"in the {scheme} theme: {faults}"
+        find_too_wide = """[...document.querySelectorAll("html, main, .page-scroll, dialog")]
             .filter(each => each.scrollWidth > each.clientWidth).map(each => each.className)"""
-        assert self.page.evaluate(too_wide) == []
+        too_wide = self.page.evaluate(find_too_wide)
+        assert not too_wide, f"the elements of these classes scroll sideways: {too_wide}"

@@ -1,6 +1,7 @@
 """Using the app by keyboard and by touch, and its themes."""
 
 from browser.finding import Screen
+import pytest
 from playwright.sync_api import expect
 
 LIGHT, DARK = "rgb(255, 255, 255)", "rgb(22, 24, 26)"
@@ -104,3 +105,17 @@ def test_a_phone_has_a_drawer_large_controls_and_room_for_its_keyboard(new_daemo
     page.evaluate(COVER_WITH_KEYBOARD, 500)
     prompt = screen.main.get_by_role("textbox").bounding_box()
     assert prompt["y"] + prompt["height"] <= 500
+
+
+@pytest.mark.parametrize(
+    ("fault", "complaint"),
+    [
+        ("<style>@media (prefers-color-scheme: dark) { p { color: #ddd } }</style>", "color-contrast"),
+        ("<button></button>", "button-name"),
+        ('<p style="width: 200vw">Wide</p>', "planted"),
+    ],
+)
+def test_the_check_of_a_screen_fails_on_a_planted_fault(page, axe_faults, fault, complaint):
+    page.set_content(f'<html lang="en"><title>Page</title><main class="planted"><p>Text</p>{fault}</main>')
+    with pytest.raises(AssertionError, match=complaint):
+        Screen(page, axe_faults).check()
