@@ -35,7 +35,7 @@ def test_a_wheel_from_the_slim_sdist_is_the_full_wheel_with_the_runtimes_depende
     slim_files, slim = read_wheel(build(unpacked, "wheel", tmp_path / "slim"))
     full_files, full = read_wheel(build(ROOT, "wheel", tmp_path / "full"))
 
-    assert "paseo_protocol/py.typed" in slim_files
+    assert {"paseo_protocol/py.typed", "paseo_protocol/client/sync.pyi"} <= set(slim_files)
     assert "paseo_protocol/app/web/package-lock.json" in slim_files
     assert not [name for name in slim_files if "node_modules" in name or "/generated/" in name]
     assert slim_files == full_files

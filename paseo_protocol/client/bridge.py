@@ -7,6 +7,8 @@ the client, or be interrupted with Ctrl-C, and no thread is needed for it.
 from __future__ import annotations
 
 import asyncio
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -35,11 +37,17 @@ class Bridge:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._stopping = asyncio.Event()
         self._is_over = False
+        self._process: int | None = None
 
     @property
     def is_running(self) -> bool:
         """True between `start` and `stop`."""
-        return self._loop is not None and not self._is_over
+        return self._loop is not None and not self._is_over and not self._is_stranded
+
+    @property
+    def _is_stranded(self) -> bool:
+        """True where the thread can never answer: in a forked process, and while Python shuts down."""
+        return self._process is not None and (self._process != os.getpid() or sys.is_finalizing())
 
     @property
     def is_own_thread(self) -> bool:
@@ -48,8 +56,11 @@ class Bridge:
 
     def start(self) -> None:
         """Starts the thread, unless it has been started or stopped before."""
+        if self._is_stranded:
+            return
         with self._changed:
             if self._loop is None and not self._is_over:
+                self._process = os.getpid()
                 self._loop = asyncio.new_event_loop()
                 # As a daemon thread, it lets a program exit that never closed its client.
                 self._thread = threading.Thread(
@@ -59,6 +70,8 @@ class Bridge:
 
     def stop(self) -> None:
         """Cancels what is left on the loop, and returns when the thread has ended."""
+        if self._is_stranded:
+            return
         with self._changed:
             if self._loop and not self._is_over:
                 self._loop.call_soon_threadsafe(self._stopping.set)
@@ -80,6 +93,8 @@ class Bridge:
         """Awaits `begin()` on the loop, and runs `callbacks` here meanwhile. Ctrl-C cancels the work."""
         if self.is_own_thread:
             raise RuntimeError("this callback runs on the client's event loop, and cannot wait for it")
+        if self._is_stranded:
+            raise Disconnected("the client's thread is gone, after a fork or at exit; make another client")
         if (job := self._submit(begin)) is None:
             is_new = not self._is_over
             raise Disconnected("not connected yet; enter the client with `with`" if is_new else _CLOSED)
@@ -102,6 +117,8 @@ class Bridge:
                     self._is_over = True
 
     def _submit(self, begin: Callable[[], Awaitable[T]]) -> _Job[T] | None:
+        if self._is_stranded:  # The lock may be held for ever, too.
+            return None
         with self._changed:
             if self._loop is None or self._is_over:
                 return None

@@ -27,7 +27,13 @@ from paseo_protocol.client.core.turns import Turns
 from paseo_protocol.client.listing import Listing
 from paseo_protocol.client.providers import Catalogs, CatalogUpdates, entry_of, loaded
 from paseo_protocol.client.replies import reply_to
-from paseo_protocol.client.streams import QUEUE_LIMIT, ConnectionStates, Observer, Subscription
+from paseo_protocol.client.streams import (
+    QUEUE_LIMIT,
+    ConnectionStates,
+    Observer,
+    Subscription,
+    through_outages,
+)
 from paseo_protocol.client.terminal import Terminal, TerminalItem
 from paseo_protocol.client.timeline import EditTimeline, Timeline
 from paseo_protocol.client.transport import Opener
@@ -299,7 +305,7 @@ class Client:
                 if isinstance(message, m.ProvidersSnapshotUpdate) and message.payload.cwd == cwd:
                     entries = self._catalogs.entries(cwd, message.payload)
                 if entries is None:
-                    entries = await self.providers(cwd)
+                    entries = await through_outages(self._session, partial(self.providers, cwd))
                 if entries != known:
                     known = [*entries]
                     yield entries

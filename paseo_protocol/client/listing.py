@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Mapping
+from functools import partial
 from typing import Any
 
 from paseo_protocol import messages as m
@@ -12,7 +13,7 @@ from paseo_protocol.client.core.session import Session
 from paseo_protocol.client.core.subscriptions import Subscriptions
 from paseo_protocol.client.core.suspects import Suspicion
 from paseo_protocol.client.replies import reply_to
-from paseo_protocol.client.streams import QUEUE_LIMIT, Watch
+from paseo_protocol.client.streams import QUEUE_LIMIT, Watch, through_outages
 
 
 class Listing:
@@ -39,13 +40,13 @@ class Listing:
             async for message in updates:
                 if isinstance(message, m.FetchAgentsResponse):
                     directory.start(message.payload)
-                    await self.read(directory)
+                    await through_outages(self._session, partial(self.read, directory))
                     yield directory.agents
                 # On a legacy socket, another query's updates can come first.
                 elif isinstance(message, m.AgentUpdate) and directory.is_loaded:
                     change = message.payload
                     if isinstance(change, m.AgentRemoval) and directory.doubts_removals(updates.superseded):
-                        change = await self._looked_up(change)
+                        change = await through_outages(self._session, partial(self._looked_up, change))
                     if directory.update(change):
                         yield directory.agents
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, Generic, Self
 
@@ -206,3 +206,14 @@ class Watch(Subscription[ItemT]):
     """
 
     _waits_for_connection = True
+
+
+async def through_outages(session: Session, fetch: Callable[[], Awaitable[T]]) -> T:
+    """Returns the result of a read that a `watch` needs. It is repeated if an outage made it time out."""
+    while True:
+        daemon = session.daemon
+        try:
+            return await fetch()
+        except RequestTimeout:
+            if daemon is not None and session.daemon is daemon:
+                raise

@@ -565,7 +565,7 @@ class SyncSchedules(SyncResource):
     def run_once(self, schedule_id: str, *, timeout: float = ...) -> m.ScheduleRun:
         """Runs a schedule now, waits for the run to end, and returns it. Its planned runs do not move.
 
-        A run that fails raises `RequestFailed` with the code `run_failed`, and with the run as `reply`.
+        A run that does not succeed raises `RequestFailed` with the code `run_failed`, and the run as `reply`.
         """
 
     def delete(self, schedule_id: str) -> None:

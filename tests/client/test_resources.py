@@ -1,14 +1,16 @@
 import asyncio
+import math
 from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from client_support import BROADCASTING, SELECTIVE, connected, raw, round_trip, sent
+from client_support import BROADCASTING, SELECTIVE, connected, raw, round_trip, sent, until
 
 from paseo_protocol import messages as m
 from paseo_protocol.client import RequestFailed, RequestTimeout, Unsupported
 from paseo_protocol.client.resources import diffs, workspaces
+from paseo_protocol.standin.handlers import BUILT_IN
 from paseo_protocol.wire import ProtocolError
 
 each_era = pytest.mark.parametrize("release", [BROADCASTING, SELECTIVE, pytest.param(None, id="latest")])
@@ -165,7 +167,7 @@ async def test_a_worktree_is_made_diffed_and_removed(release):
         await client.request(m.CheckoutCommitRequest(cwd=folder, message="b"))
         assert [file.path for file in await client.diffs.get(folder, base="main")] == ["b"]
         assert [each.worktree_path for each in await client.worktrees.list("/repo")] == [folder]
-        await client.worktrees.archive(f"{folder}/")
+        await client.worktrees.archive(f"{folder}/../one/")
         assert await client.worktrees.list("/repo") == []
         await round_trip(client)
         assert daemon.subscriptions("diff") == []
@@ -288,3 +290,99 @@ async def test_waiting_for_providers(release):
         announce(quick="ready", slow="unavailable")
         assert [entry.status for entry in await everyone] == ["ready", "unavailable"]
         assert await slow == "provider_not_ready"
+
+
+def before_first(daemon, kind, action, when=lambda _: True):
+    """Calls `action` in place of answering one request."""
+    usual = BUILT_IN[kind]
+
+    def handle(request, socket):
+        if not when(request):
+            return usual(request, socket)
+        daemon.handle(kind, usual)
+        return action(request, socket)
+
+    daemon.handle(kind, handle)
+
+
+@pytest.mark.parametrize(
+    ("watch", "kind", "count"),
+    [
+        (lambda client: client.agents.watch(), m.FetchAgentsRequest, 2),
+        (lambda client: client.workspaces.watch(), m.FetchWorkspacesRequest, 2),
+        (lambda client: client.watch_providers(), m.GetProvidersSnapshotRequest, 4),
+        (lambda client: client.diffs.watch("/a"), m.CheckoutRefreshRequest, 1),
+    ],
+)
+async def test_a_watch_outlasts_an_outage_while_it_loads(watch, kind, count, monkeypatch):
+    monkeypatch.setattr(workspaces, "PAGE_SIZE", 1)
+    monkeypatch.setattr("paseo_protocol.client.core.directory.PAGE_SIZE", 1)
+    async with connected(BROADCASTING) as (daemon, client):
+        daemon.add_folder("/a", {"a": "a"})
+        daemon.write_file("/a/b", "b")
+        for folder in ("/a", "/b"):
+            await client.agents.create("claude", folder)
+        before_first(
+            daemon,
+            kind,
+            lambda *_: daemon.restart(down_for=math.inf),
+            lambda request: not hasattr(request, "page") or (request.page and request.page.cursor),
+        )
+        async with aclosing(watch(client)) as results:
+            first = asyncio.ensure_future(anext(results))
+            await until(lambda: not client.is_connected)
+            [call] = [each for each in client._session._calls.values() if isinstance(each.request, kind)]
+            call.deadline = 0  # This stands for a long outage.
+            client._session.tick()
+            daemon.restart()
+            assert len(await first) == count
+
+
+@pytest.mark.parametrize("cause", ["slow git", "lost update"])
+async def test_a_cached_diff_is_not_taken_for_a_clean_checkout(cause):
+    async with connected(SELECTIVE) as (daemon, client):
+        daemon.add_folder("/repo", {"a": "a\n"})
+        daemon.write_file("/repo/b", "b\n")
+
+        def cached(request, socket):
+            reply = BUILT_IN[type(request)](request, socket)
+            return reply.model_copy(update={"payload": reply.payload.model_copy(update={"files": []})})
+
+        before_first(daemon, m.SubscribeCheckoutDiffRequest, cached)
+        if cause == "lost update":
+            before_first(daemon, m.CheckoutStatusRequest, lambda *_: daemon.restart())
+        # The status is no help with this option.
+        files = asyncio.ensure_future(client.diffs.get("/repo", ignore_whitespace=cause == "lost update"))
+        if cause == "slow git":
+            await until(lambda: files.done() or sent(daemon, m.CheckoutStatusRequest))
+            await round_trip(client)
+            await round_trip(client)
+            daemon.write_file("/repo/b", "c\n")
+        assert [file.path for file in await files] == ["b"]
+
+
+async def test_a_run_that_ends_in_an_unknown_status_is_no_success():
+    async with connected() as (daemon, client):
+        schedule = await client.schedules.create("hi", "0 0 * * *", provider="claude", cwd="/a")
+        await client.schedules.run_once(schedule.id)
+        data = (await client.schedules.get(schedule.id)).model_dump()
+        data["runs"][-1]["status"] = "skipped"
+        daemon.handle(
+            m.ScheduleRunOnce,
+            lambda request, socket: socket.send_raw(
+                raw("schedule/run-once/response", requestId=request.request_id, schedule=data, error=None)
+            ),
+        )
+        assert await code_of(client.schedules.run_once(schedule.id)) == "run_failed"
+
+
+async def test_a_second_read_waits_longer_for_a_diff_that_the_first_left_in_the_cache(monkeypatch):
+    monkeypatch.setattr(diffs, "_PATIENCE", 1000)
+    async with connected(SELECTIVE) as (daemon, client):
+        daemon.add_folder("/repo", {"a": "a\n"})
+        daemon.write_file("/repo/b", "b\n")
+        await client.diffs.get("/repo")
+        files = asyncio.ensure_future(client.diffs.get("/repo"))
+        await until(lambda: files.done() or len(sent(daemon, m.CheckoutRefreshRequest)) == 3)
+        daemon.write_file("/repo/c", "c\n")
+        assert [file.path for file in await files] == ["b", "c"]

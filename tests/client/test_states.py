@@ -93,14 +93,15 @@ async def test_a_watch_waits_for_a_host_that_is_down_for_longer_than_the_timeout
 
     async with StandIn() as daemon:
         daemon.add_agent()
+        daemon.add_folder("/repo", {"a": "a"})
         daemon.restart(down_for=math.inf)
         await asyncio.sleep(0.05)
         async with Client(daemon.address, keep_trying=True, reconnect=QUICKLY, timeout=1) as client:
             watches = client.agents.watch(), client.workspaces.watch(), client.watch_providers()
-            counts = asyncio.gather(*map(first, watches))
+            counts = asyncio.gather(*map(first, (*watches, client.diffs.watch("/repo"))))
             await asyncio.sleep(0.05)
             with pytest.raises(RequestTimeout):
                 await client.events("agent_permission_resolved").__aenter__()
             assert not counts.done()
             daemon.restart()
-            assert await counts == [1, 1, 4]
+            assert await counts == [1, 1, 4, 0]

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from textwrap import dedent
 
 import pytest
 from client_support import sent
@@ -173,3 +174,39 @@ def test_the_types_are_those_of_the_client_as_it_is_now():
     tool = runpy.run_path(str(ROOT / "tools/generate_sync_types.py"))
     is_current = tool["STUB"].read_text("utf-8") == tool["generate"]()
     assert is_current, "Run `tools/run python tools/generate_sync_types.py`."
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "reader = rows(); next(reader)",
+        pytest.param(
+            """
+            with SyncClient(sys.argv[1]) as paseo:
+                if os.fork() == 0:
+                    signal.alarm(15)
+                    try:
+                        paseo.agents.list()
+                    except Disconnected:
+                        sys.exit(0)
+                    sys.exit(1)
+                assert os.wait()[1] == 0
+                paseo.agents.list()
+            """,
+            marks=pytest.mark.skipif(sys.platform == "win32", reason="It has no fork."),
+        ),
+    ],
+    ids=["exit", "fork"],
+)
+def test_nothing_waits_for_a_thread_that_is_gone(daemon, ending):
+    program = """
+        import os, signal, sys
+        from paseo_protocol.client import Disconnected, SyncClient
+
+        def rows():
+            with SyncClient(sys.argv[1]) as paseo:
+                yield paseo.agents.list()
+    """
+    command = [sys.executable, "-W", "ignore", "-c", dedent(program) + dedent(ending), daemon.address]
+    done = subprocess.run(command, capture_output=True, timeout=40, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT, Absent
+from paseo_protocol.client.core.creation import provider_and_model
 from paseo_protocol.client.core.errors import RequestFailed
 from paseo_protocol.client.resources.common import Resource, StrPath, on_daemon, present, timestamp
 
@@ -51,11 +52,11 @@ class Schedules(Resource):
         """
         target: m.ScheduleCreateTarget
         if agent_id is None and provider is not None and cwd is not None:
-            provider, _, model = provider.partition("/")
+            provider, model = provider_and_model(provider, None)
             config = m.ScheduledAgentConfig(
                 provider=provider,
                 cwd=on_daemon(cwd),
-                model=model or None,
+                model=model,
                 mode_id=mode,
                 thinking_option_id=thinking,
             )
@@ -119,14 +120,14 @@ class Schedules(Resource):
     async def run_once(self, schedule_id: str, *, timeout: float = math.inf) -> m.ScheduleRun:
         """Runs a schedule now, waits for the run to end, and returns it. Its planned runs do not move.
 
-        A run that fails raises `RequestFailed` with the code `run_failed`, and with the run as `reply`.
+        A run that does not succeed raises `RequestFailed` with the code `run_failed`, and the run as `reply`.
         """
         request = m.ScheduleRunOnce(schedule_id=schedule_id)
         reply = await self._client.request(request, timeout=timeout)
         runs = present(reply.payload.schedule, request.type, "schedule").runs
         run = present(runs[-1] if runs else None, request.type, "run")
-        if run.status == "failed":
-            raise RequestFailed(request.type, run.error or "the run failed", "run_failed", run)
+        if run.status != "succeeded":
+            raise RequestFailed(request.type, run.error or f"its status is {run.status}", "run_failed", run)
         return run
 
     async def delete(self, schedule_id: str) -> None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from functools import partial
 
 from paseo_protocol import messages as m
 from paseo_protocol.client.core.directory import PAGE_SIZE
 from paseo_protocol.client.resources.common import Resource, StrPath, not_found, on_daemon, present
-from paseo_protocol.client.streams import QUEUE_LIMIT, Watch
+from paseo_protocol.client.streams import QUEUE_LIMIT, Watch, through_outages
 from paseo_protocol.wire import ProtocolError
 
 
@@ -44,12 +45,13 @@ class Workspaces(Resource):
         async with Watch(client._session, client._subscriptions, lambda _: request, QUEUE_LIMIT) as updates:
             async for message in updates:
                 if isinstance(message, m.FetchWorkspacesResponse):
-                    known = await self._read_from(message.payload, None)
+                    read = partial(self._read_from, message.payload, None)
+                    known = await through_outages(client._session, read)
                     yield known
                 # On a legacy socket, another query's updates can come first.
                 elif isinstance(message, m.WorkspaceUpdate) and known is not None:
-                    is_news = await self._apply(message.payload, known, updates.superseded)
-                    if is_news:
+                    apply = partial(self._apply, message.payload, known, updates.superseded)
+                    if await through_outages(client._session, apply):
                         yield known
 
     async def open(self, path: StrPath) -> m.WorkspaceDescriptor:

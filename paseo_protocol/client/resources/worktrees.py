@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from paseo_protocol import messages as m
 from paseo_protocol.client.core.errors import RequestFailed
@@ -76,7 +76,7 @@ class Worktrees(Resource):
             reason = f"cannot look for a worktree at {wanted}: {error.reason}"
             raise RequestFailed(error.request_type, reason, error.code, error.reply) from None
         for worktree in worktrees:
-            if _parts(worktree.worktree_path) == _parts(wanted):
+            if _normal(worktree.worktree_path) == _normal(wanted):
                 request = m.PaseoWorktreeArchiveRequest(
                     worktree_path=worktree.worktree_path, scope="worktree"
                 )
@@ -103,5 +103,5 @@ class Worktrees(Resource):
             return {}
 
 
-def _parts(path: str) -> tuple[str, ...]:
-    return PurePosixPath(path.replace("\\", "/")).parts
+def _normal(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))
