@@ -129,3 +129,17 @@ def test_the_librarys_warnings_are_shown_once_and_escaped(capsys):
         log.warning("Mind %s", "\x1b[2J")
         warnings.warn("No receipts", RuntimeWarning, stacklevel=1)
     assert capsys.readouterr().err == "Warning: Mind \\u001b[2J\nWarning: No receipts\n"
+
+
+def test_run_and_send_upload_files_and_run_sets_a_system_prompt(ctl, paseo_daemon, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("four")
+    run = ("run", "--provider", "claude", "--system-prompt", "Be brief", "hi", "--attach")
+    assert "does not exist" in ctl.error(*run, str(tmp_path / "missing"))
+    ctl("send", ctl.json(*run, str(notes))["agentId"], "again", "--attach", str(notes))
+    created, sent = (
+        next(each for each in paseo_daemon.received if isinstance(each, kind))
+        for kind in (m.CreateAgentRequest, m.SendAgentMessageRequest)
+    )
+    assert created.config.system_prompt == "Be brief"
+    files = [*created.attachments, *sent.attachments]
+    assert [(file.file_name, file.size) for file in files] == [("notes.txt", 4)] * 2

@@ -12,7 +12,16 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from paseo_protocol.cli.ctl.options import Agent, AllPending, Everyone, Images, OptionalAgent, Request, Under
+from paseo_protocol.cli.ctl.options import (
+    Agent,
+    AllPending,
+    Attachments,
+    Everyone,
+    Images,
+    OptionalAgent,
+    Request,
+    Under,
+)
 
 _WORKSPACE = "Workspace"
 
@@ -86,6 +95,10 @@ def run(
         str | None, Option(metavar="PATH", help="The folder to work in, on the daemon's machine.")
     ] = None,
     images: Images = None,
+    attachments: Attachments = None,
+    system_prompt: Annotated[
+        str | None, Option(metavar="TEXT", help="Standing instructions for the agent.")
+    ] = None,
     env: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="A variable for the agent. Repeatable.")
     ] = None,
@@ -155,6 +168,8 @@ def run(
         config=starting.config(provider, model, thinking, mode, title, folder),
         place=workspaces.choose(folder, workspace, new_workspace, worktree),
         images=values.images(images),
+        attachments=attachments or [],
+        system_prompt=system_prompt or None,
         env=values.key_values(env, "--env"),
         labels=values.key_values(label, "--label"),
         waits=not background,
@@ -202,6 +217,7 @@ def send(
     prompt: Annotated[str | None, Option(help="The prompt, given as a flag.")] = None,
     prompt_file: Annotated[Path | None, Option(help="Read the prompt from this UTF-8 file.")] = None,
     images: Images = None,
+    attachments: Attachments = None,
     no_wait: Annotated[bool, Option("--no-wait", help="Return once the prompt is sent.")] = False,
     if_running: Annotated[
         IfRunning,
@@ -217,7 +233,9 @@ def send(
     running.run_and_show(
         context.obj,
         "SEND_FAILED",
-        lambda paseo: turns.send(paseo, agent, message, pictures, not no_wait, if_running.value),
+        lambda paseo: turns.send(
+            paseo, agent, message, pictures, not no_wait, if_running.value, attachments or ()
+        ),
         "Working",
     )
 

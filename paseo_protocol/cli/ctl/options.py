@@ -93,6 +93,12 @@ Request = Annotated[
     str | None, typer.Argument(metavar="[REQ_ID]", help="A request's id, as `permit ls` shows it.")
 ]
 Images = Annotated[list[Path] | None, typer.Option("--image", help="A picture to send along. Repeatable.")]
+Attachments = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--attach", exists=True, dir_okay=False, help="A file to upload and send along. Repeatable."
+    ),
+]
 Everyone = Annotated[bool, typer.Option("--all", help="Every agent that is not archived.")]
 Under = Annotated[
     str | None, typer.Option(metavar="PATH", help="Every unarchived agent in or below this folder.")

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from paseo_protocol import messages as m
-from paseo_protocol.base import ABSENT
 from paseo_protocol.cli.ctl import turns, values, workspaces
 from paseo_protocol.cli.ctl.screen import Column, Result, agent_result, notice
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.cli.ctl.witness import Witness
 from paseo_protocol.client import Client, Disconnected, InvalidOutput, RequestTimeout, RunResult, TurnState
+from paseo_protocol.client.attaching import upload_files
 from paseo_protocol.client.core.titles import checked_title
 from paseo_protocol.client.reasking import until_it_fits
 
@@ -26,13 +29,26 @@ _COLUMNS = (
 )
 
 
+class Config(NamedTuple):
+    """Holds the checked flags that configure the agent."""
+
+    provider: str
+    cwd: str
+    model: str | None
+    thinking: str | None
+    mode: str | None
+    title: str | None
+
+
 class Job(NamedTuple):
     """Holds the checked arguments of `run`."""
 
     prompt: str
-    config: m.AgentSessionConfig
+    config: Config
     place: workspaces.Place
     images: list[m.ImageAttachment]
+    attachments: list[Path]
+    system_prompt: str | None
     env: dict[str, str]
     labels: dict[str, str]
     waits: bool
@@ -51,8 +67,8 @@ def config(
     mode: str | None,
     title: str | None,
     cwd: str,
-) -> m.AgentSessionConfig:
-    """Checks the flags that configure the agent, and builds its configuration.
+) -> Config:
+    """Checks the flags that configure the agent.
 
     `provider` is a provider's name, or `NAME/MODEL`.
     """
@@ -69,43 +85,43 @@ def config(
         title = checked_title(title) if title else None
     except ValueError as error:
         raise CommandError("INVALID_OPTIONS", f"--title: {error}") from None
-    return m.AgentSessionConfig(
-        provider=name,
-        cwd=cwd,
-        model=model or its_model or None,
-        thinking_option_id=thinking or None,
-        mode_id=mode or None,
-        title=title or ABSENT,
-    )
+    return Config(name, cwd, model or its_model or None, thinking or None, mode or None, title)
 
 
 async def run(paseo: Client, job: Job) -> Result:
     """Creates the agent in its workspace and, if the job says so, waits for its turn to end."""
-    place = job.place
+    place, attachments = job.place, await upload_files(paseo, job.attachments)
     if job.asked_folder and not job.names_workspace:
         place = await workspaces.in_folder(paseo, place, job.asked_folder)
-    place = await workspaces.adapt_to_daemon(paseo, place)
+    caller = await paseo.agents.get(place.caller) if place.caller else None
     workspace = await workspaces.find_or_create(paseo, place)
-    cwd = (workspace and workspace.workspace_directory) or job.config.cwd
-    request = m.CreateAgentRequest(
-        config=job.config.model_copy(update={"cwd": cwd}),
-        workspace_id=workspace.id if workspace else None,
-        caller_agent_id=place.caller,
-        initial_prompt=job.schema.prompt_for(job.prompt) if job.schema else job.prompt,
+    create = partial(
+        paseo.agents.create,
+        job.config.provider,
+        (workspace.workspace_directory or job.config.cwd) if workspace else None,
+        prompt=job.schema.prompt_for(job.prompt) if job.schema else job.prompt,
+        images=job.images,
+        attachments=attachments,
         output_schema=job.schema.document if job.schema else None,
-        images=job.images or None,
-        env=job.env or None,
-        labels=((place.labels or {}) | job.labels) or None,
+        model=job.config.model,
+        mode=job.config.mode,
+        thinking=job.config.thinking,
+        system_prompt=job.system_prompt,
+        env=job.env,
+        title=job.config.title,
+        labels=job.labels,
+        parent=caller.id if caller else None,
+        workspace_id=workspace.id if workspace else None,
     )
     if job.waits:
         async with Witness(paseo) as witness:
-            created = await _create(paseo, request, job)
+            created = await _create(create, job)
             agent, state = await witness.first_turn(created.id, job.timeout)
         if job.schema:
             return await _structured_answer(paseo, state, job.schema, job.timeout)
         status, error = turns.status_of(state), turns.error_of(state)
     else:
-        agent = await _create(paseo, request, job)
+        agent = await _create(create, job)
         status, error = "running" if agent.status == "running" else "created", None
     return result(agent, status)._replace(error=error)
 
@@ -122,10 +138,10 @@ def result(agent: m.AgentSnapshot, status: str) -> Result:
     return agent_result(row, _COLUMNS)
 
 
-async def _create(paseo: Client, request: m.CreateAgentRequest, job: Job) -> m.AgentSnapshot:
+async def _create(create: Callable[[], Awaitable[m.AgentSnapshot]], job: Job) -> m.AgentSnapshot:
     """Creates the agent, and says so if it does not run in the folder that was asked for."""
     try:
-        agent = (await paseo.request(request)).agent
+        agent = await create()
     except (RequestTimeout, Disconnected) as error:
         if not error.was_sent:
             raise

@@ -9,6 +9,8 @@ from __future__ import annotations
 import asyncio
 import math
 import time
+from collections.abc import Sequence
+from pathlib import Path
 
 from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl.lines import as_log
@@ -67,13 +69,16 @@ async def send(
     images: list[m.ImageAttachment],
     waits: bool,
     if_running: IfRunning = "interrupt",
+    attachments: Sequence[Path] = (),
 ) -> Result:
     """Sends a prompt, and with `waits` waits for its turn to end."""
     if not waits:
         agent_id = (await paseo.agents.get(agent_id)).id
-        await paseo.agents.send(agent_id, text, if_running=if_running, images=images)
+        await paseo.agents.send(agent_id, text, if_running=if_running, images=images, attachments=attachments)
         return _result(agent_id, "sent", "The daemon has the prompt.")
-    async with paseo.agents.start(agent_id, text, if_running=if_running, images=images) as turn:
+    async with paseo.agents.start(
+        agent_id, text, if_running=if_running, images=images, attachments=attachments
+    ) as turn:
         state = await turn.wait(SEND_TIMEOUT)
     return _result(state.agent_id, status_of(state), describe(state))._replace(error=error_of(state))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from typing import NamedTuple
 
 from paseo_protocol import messages as m
@@ -11,10 +10,7 @@ from paseo_protocol.cli.ctl.screen import notice
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.cli.ctl.values import is_same_folder
 from paseo_protocol.client import Client, RequestFailed
-from paseo_protocol.client.core.creation import PARENT_LABEL
-from paseo_protocol.versions import Version
 
-_FIRST_WITH_PLACEMENT = "0.2.0"
 _FLAGS_OF_MODE = {
     "branch-off": ("new_branch", "base"),
     "checkout-branch": ("branch",),
@@ -42,13 +38,12 @@ class Worktree(NamedTuple):
 class Place(NamedTuple):
     """Says where to put the agent: in an existing workspace, or in a new one made from `source`.
 
-    With neither, the daemon uses the workspace of `caller`, the agent that is running this command.
+    With neither, it goes in the workspace of `caller`, the agent that is running this command.
     """
 
     workspace_id: str | None = None
     source: m.DirectoryWorkspaceSource | m.WorktreeWorkspaceSource | None = None
     caller: str | None = None
-    labels: dict[str, str] | None = None
 
     @property
     def is_worktree(self) -> bool:
@@ -79,8 +74,7 @@ def choose(cwd: str, workspace_id: str | None, new: str | None, worktree: Worktr
 async def in_folder(paseo: Client, place: Place, folder: str) -> Place:
     """Returns a place in `folder`, which is a new workspace unless the given place is there already.
 
-    A daemon takes an agent's folder from its workspace or its caller, whatever the request says. So the
-    caller of an agent that goes elsewhere is named by the label that the daemon would have made of it.
+    A daemon takes an agent's folder from its workspace, whatever the request says.
     """
     if place.is_worktree:
         return place
@@ -89,26 +83,11 @@ async def in_folder(paseo: Client, place: Place, folder: str) -> Place:
         current = caller.cwd if caller else (await _find(paseo, place.workspace_id or "")).workspace_directory
         if current and is_same_folder(current, folder):
             return place
-    labels = {PARENT_LABEL: caller.id} if caller else None
-    return Place(source=m.DirectoryWorkspaceSource(path=folder), labels=labels)
-
-
-async def adapt_to_daemon(paseo: Client, place: Place) -> Place:
-    """Names the calling agent by a label where the daemon would silently ignore the field for it."""
-    # COMPAT(placementFields): added in v0.2.0, remove after 2027-06-25 once daemon floor >= v0.2.0.
-    # No feature announces callerAgentId.
-    with suppress(ValueError):
-        if Version.parse(paseo.daemon.version or "") >= Version.parse(_FIRST_WITH_PLACEMENT):
-            return place
-    if place.caller is None:
-        return place
-    caller = await paseo.agents.get(place.caller)
-    workspace_id = place.workspace_id or (None if place.source else caller.workspace_id)
-    return Place(workspace_id, place.source, labels={PARENT_LABEL: caller.id})
+    return Place(source=m.DirectoryWorkspaceSource(path=folder), caller=place.caller)
 
 
 async def find_or_create(paseo: Client, place: Place) -> m.WorkspaceDescriptor | None:
-    """Finds or creates the place's workspace. Returns None if the choice is left to the daemon."""
+    """Finds or creates the place's workspace. Returns None if it is the caller's."""
     if place.workspace_id:
         return await _find(paseo, place.workspace_id)
     if place.source is None:
