@@ -32,6 +32,7 @@ def fetch(request: m.AgentProviderSubagentsTimelineGetRequest, socket: Socket) -
         direction=request.direction,
         cursor=request.cursor,
         limit=request.limit,
+        # COMPAT(projectedSubagents): added in v0.9.0, remove after 2027-03-22 once daemon floor >= v0.9.0.
         projection="projected" if "projectedSubagentTimeline" in socket.daemon.features else "canonical",
     )
     page = subagent.store.page(asked) if subagent else failed_page(asked, "Provider subagent not found")
