@@ -96,9 +96,9 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", page.read_text("utf-8")):
             file = (page.parent / target).resolve() if target else page
-            headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
-            assert anchor in ("", *(re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings)), (
-                page
-            )
+            assert file.is_file(), (page, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
+                assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], page
             linked.add(file)
     assert set(PAGES[1:]) <= linked
