@@ -1,7 +1,7 @@
 """Using the app by keyboard and by touch, and its themes."""
 
-from browser.finding import Screen
 import pytest
+from browser.finding import Screen
 from playwright.sync_api import expect
 
 LIGHT, DARK = "rgb(255, 255, 255)", "rgb(22, 24, 26)"

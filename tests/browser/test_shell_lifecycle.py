@@ -89,7 +89,7 @@ def test_it_starts_offline_with_nothing_stale_to_answer(new_daemon, open_app, ax
     page.evaluate("navigator.serviceWorker.ready.then(() => null)")
 
     daemon.restart(killed=True, down_for=float("inf"))
-    screen.says("Not current.")
+    screen.says("Not current")
     expect(allow).to_have_count(0)
     page.context.set_offline(True)
     page.goto(f"http://{daemon.address}/")
