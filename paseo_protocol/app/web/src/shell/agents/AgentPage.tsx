@@ -27,7 +27,7 @@ export function AgentPage(timeline: TimelineRef) {
   const title = known?.title ?? "Agent";
   const notices = (
     <>
-      {host && <HostNotice host={host} />}
+      {host && <HostNotice host={host} lead="Not current." />}
       {host?.isCurrent && agent?.error && !timeline.subagent && <Notice tone="danger">{agent.error}</Notice>}
     </>
   );
