@@ -10,6 +10,7 @@ from paseo_protocol.app.context import Context
 from paseo_protocol.app.line import Line, Part
 from paseo_protocol.app.pane import Pane, Ref
 from paseo_protocol.client.core.features import Daemon
+from paseo_protocol.client.core.pushes import PushOrder
 from paseo_protocol.timeline import Row
 
 KEPT = 8
@@ -34,6 +35,7 @@ class Panes(Part):
         self._panes: dict[Ref, Pane] = {}
         """The one that was on screen longest ago comes first."""
         self._with_subagents: set[Pane] = set()
+        self._pushes = PushOrder()
         line.session.parts.append(self)
 
     @property
@@ -94,6 +96,7 @@ class Panes(Part):
 
     def connected(self, daemon: Daemon) -> None:
         """Gives the timelines that had failed for good another try."""
+        self._pushes = PushOrder()
         self._panes = {ref: pane for ref, pane in self._panes.items() if not pane.has_ended}
         for ref in self.shown:
             self.get(ref)
@@ -102,7 +105,7 @@ class Panes(Part):
     def received(self, message: Any) -> None:
         """Passes an agent's snapshot to the engine, in order with the events of its turns."""
         if type(message) is m.AgentUpdate and type(change := message.payload) is m.AgentUpsert:
-            if type(change.agent) is m.AgentSnapshot:
+            if type(change.agent) is m.AgentSnapshot and self._pushes.admits(change.agent):
                 timelines = self._line.client._timelines
                 timelines.run(timelines.sync.snapshot(change.agent))
         elif type(message) in (m.FetchAgentTimelineResponse, m.AgentProviderSubagentsTimelineGetResponse):

@@ -283,3 +283,15 @@ async def test_a_turn_that_began_earlier_has_the_daemons_start():
         assert any(
             update["state"]["turn"] == turn | {"isStopping": True} for update in view.updates("timeline")
         )
+
+
+async def test_an_idle_snapshot_from_before_the_turn_does_not_end_it():
+    async with watching() as (_, agent, view):
+        idle = agent.snapshot.updated_at
+        await view.send(agent.id, "sleep 60")
+        await view.until(lambda: view.agents[agent.id]["status"] == "running")
+        agent.update(status="idle", active_turn=None, updated_at=idle)
+        converse(agent, 1)
+        await view.until(lambda: "answer 0" in view.texts(agent.id))
+        assert view.agents[agent.id]["status"] == "running"
+        assert view.states[agent.id]["turn"]

@@ -50,6 +50,29 @@ def test_updates_add_replace_and_remove_agents():
     assert {id: agent.title for id, agent in directory.agents.items()} == {"b": "new", "c": "new"}
 
 
+def pushed(status, second, **fields):
+    return m.AgentUpsert(
+        agent=snapshot(status=status, updatedAt=f"2026-01-01T00:00:0{second}.000Z", **fields)
+    )
+
+
+def test_an_update_that_a_later_one_has_overtaken_is_ignored():
+    directory = Directory(None)
+    directory.start(page(""))
+    applied = [directory.update(pushed(*push)) for push in [("idle", 1), ("running", 2), ("idle", 1)]]
+    assert (applied, directory.agents["a"].status) == ([True, True, False], "running")
+    assert directory.update(pushed("idle", 2))
+    assert directory.update(pushed("closed", 1, archivedAt="2026-01-01T00:00:01.000Z"))
+
+
+def test_an_agents_time_may_go_back_after_a_reconnect():
+    directory = Directory(None)
+    directory.update(pushed("running", 2))
+    directory.start(page("a"))
+    directory.update(pushed("error", 1))
+    assert directory.agents["a"].status == "error"
+
+
 def test_archived_workspaces_are_left_out_unless_the_filter_asks_for_archived_agents():
     filters = [None, m.AgentFilter(), m.AgentFilter(include_archived=True)]
     assert [page_request(filter, None).scope for filter in filters] == ["active", "active", None]

@@ -8,6 +8,7 @@ from typing import Any
 from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT
 from paseo_protocol.client.core.features import Daemon
+from paseo_protocol.client.core.pushes import PushOrder
 from paseo_protocol.client.core.suspects import Suspicion
 from paseo_protocol.wire import ProtocolError, Unfit
 
@@ -33,6 +34,7 @@ class Directory:
         self._page_cursors: list[str | None] = [None]
         self._has_more = True
         self._nameless = count(1)
+        self._pushes = PushOrder()
 
     def request(self, daemon: Daemon) -> m.FetchAgentsRequest:
         """Builds the request that opens the subscription.
@@ -73,6 +75,7 @@ class Directory:
             for removal in reply.sync.removals:
                 self.agents.pop(removal.id, None)
         self.is_loaded, self._page_cursors, self._has_more = True, [None], True
+        self._pushes = PushOrder()
         if not (self._filter and self._shares_query):  # Otherwise the reply is to a query without the filter.
             self.add(reply)
 
@@ -113,7 +116,7 @@ class Directory:
                 return self.agents.pop(change.agent_id, None) is not None
             self._store(getattr(change, "agent", change))
             return True
-        if not isinstance(change, m.AgentUpsert):
+        if not isinstance(change, m.AgentUpsert) or not self._pushes.admits(change.agent):
             return False
         if self._shares_query and not _matches(
             self._filter or m.AgentFilter(), change, self._wants_background
