@@ -292,6 +292,6 @@ async def test_an_idle_snapshot_from_before_the_turn_does_not_end_it():
         await view.until(lambda: view.agents[agent.id]["status"] == "running")
         agent.update(status="idle", active_turn=None, updated_at=idle)
         converse(agent, 1)
-        await view.until(lambda: "answer 0" in view.texts(agent.id))
+        await view.until(lambda: "answer 0" in str(view.texts(agent.id)))
         assert view.agents[agent.id]["status"] == "running"
         assert view.states[agent.id]["turn"]
