@@ -20,7 +20,7 @@ export function Folded<Piece extends { text: string }>({ pieces, step, draw }: P
   const [asked, setAsked] = useState<ReadonlySet<number>>(new Set());
   // Text that streams in is not folded away under the reader. Only what arrives at once is.
   const seen = useRef({ count: 0, tail: 0 });
-  if (Math.abs(pieces.length - seen.current.count) > 2 * step) seen.current.tail = pieces.length - step;
+  if (Math.abs(pieces.length - seen.current.count) > 4 * step) seen.current.tail = pieces.length - step;
   seen.current.count = pieces.length;
 
   const children: ComponentChildren[] = [];

@@ -10,7 +10,7 @@ import "./content.css";
 import { Folded } from "./Folded";
 import { Link } from "./Link";
 import { NamedPicture } from "./Pictures";
-import { Cutter, type Piece } from "./pieces";
+import { Cutter, type Piece, readFence } from "./pieces";
 
 /** Each `*` or `_` may search the rest of its paragraph. Past this many characters in a piece, they stay text. */
 const EMPHASIS_BUDGET = 400_000;
@@ -45,13 +45,21 @@ export function Markdown({ text }: { text: string }) {
 }
 
 function drawPiece({ text, fence }: Piece, definitions: string): ComponentChildren {
+  if (fence !== null) {
+    const { info, indent } = readFence(fence);
+    const code = indent > 0 ? text.replace(new RegExp(`^[ \\t]{1,${indent}}`, "gm"), "") : text;
+    return <Code text={code} language={languageOf(info)} />;
+  }
   emphasisWork = 0;
   try {
-    const source = `${definitions && `${definitions}\n\n`}${fence === null ? "" : `${fence.trimStart()}\n`}${text}`;
-    return drawAll(marked.lexer(source), { depth: 0, isInLink: false });
+    return drawAll(marked.lexer(`${definitions}\n\n${text}`), { depth: 0, isInLink: false });
   } catch {
     return <p class="verbatim">{text}</p>; // It is nested too deeply for the parser.
   }
+}
+
+function languageOf(info: string | undefined): string | undefined {
+  return info?.split(/[\s:,{]/)[0];
 }
 
 interface Place {
@@ -90,7 +98,7 @@ function drawToken(token: MarkedToken, place: Place): ComponentChildren {
     case "codespan":
       return <code>{token.text}</code>;
     case "code":
-      return <Code text={token.text} language={token.lang?.split(/[\s:,{]/)[0]} />;
+      return <Code text={token.text} language={languageOf(token.lang)} />;
     case "list":
       return h(token.ordered ? "ol" : "ul", { start: token.ordered ? token.start : null }, drawAll(token.items, place));
     case "list_item":

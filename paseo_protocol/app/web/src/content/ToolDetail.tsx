@@ -27,7 +27,7 @@ function Detail({ detail }: { detail: wire.ToolCallDetail }) {
     case "shell":
       return (
         <>
-          <Code text={detail.command} language="bash" wrap />
+          <Command text={detail.command} />
           {detail.output && <Output text={detail.output} />}
           <Facts facts={[detail.cwd && `In ${detail.cwd}`, detail.exitCode != null && `Exit code ${detail.exitCode}`]} />
         </>
@@ -71,6 +71,14 @@ function Detail({ detail }: { detail: wire.ToolCallDetail }) {
     default:
       return <Value value={detail} />;
   }
+}
+
+function Command({ text }: { text: string }) {
+  return (
+    <div class="command">
+      <Code text={text} language="bash" wrap />
+    </div>
+  );
 }
 
 function Facts({ facts }: { facts: (string | false | undefined)[] }) {
@@ -127,7 +135,7 @@ function Fetch({ detail }: { detail: wire.FetchDetail }) {
       {detail.result && <Output text={detail.result} />}
       <Facts
         facts={[
-          [detail.code, detail.codeText].join(" ").trim(),
+          detail.code != null && `Status ${detail.code} ${detail.codeText ?? ""}`.trim(),
           detail.bytes != null && counted(detail.bytes, "byte"),
           detail.durationMs != null && duration(detail.durationMs),
         ]}
@@ -142,7 +150,7 @@ function WorktreeSetup({ detail }: { detail: wire.WorktreeSetupDetail }) {
     <>
       {detail.commands.map(({ command, log, status, exitCode, durationMs }) => (
         <>
-          <Code text={command} language="bash" wrap />
+          <Command text={command} />
           {log && <Output text={log} />}
           <Facts
             facts={[

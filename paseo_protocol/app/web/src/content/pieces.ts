@@ -5,7 +5,10 @@
 
 export interface Piece {
   text: string;
-  /** The line that opened the fenced code block in which this piece begins, if it does. */
+  /**
+   * A code block that outgrows its piece becomes one piece of any size, so that it is drawn and copied as one.
+   * This is then the line that opened it, and `text` is the code, which whoever draws it cuts again.
+   */
   fence: string | null;
 }
 
@@ -15,7 +18,7 @@ const USUAL_SIZE = 1500;
 const LARGEST_SIZE = 6000;
 const MOST_LINES = 150;
 
-const FENCE = /^([ \t]*)(`{3,}(?!.*`)|~{3,})(.*)/;
+const FENCE = /^([ \t]*(?:[-*+] +|\d+[.)] +)?)(`{3,}(?=[^`]*$)|~{3,})(.*)/;
 const CONTINUES_A_BLOCK = /^(\s|[-*+]\s|\d+[.)]\s)/;
 const TABLE_RULE = /^[ \t]*\|?[ \t]*:?-+[-:| \t]*\|[-:| \t]*\r?\n/;
 
@@ -23,7 +26,8 @@ export class Cutter {
   private text = "";
   private finished: Piece[] = [];
   private start = 0;
-  private fence: string | null = null;
+  /** The long code block that is open: its first line, and how far its end has been looked for. */
+  private code: { fence: string; searched: number } | null = null;
   /** The first two lines of a table that was cut, which the next piece repeats. */
   private tableHead = "";
 
@@ -32,31 +36,35 @@ export class Cutter {
   /** Returns the pieces of `text`. If it only grew since the last call, the earlier pieces are the same objects. */
   cut(text: string): Piece[] {
     if (text.slice(0, this.text.length) !== this.text) {
-      [this.finished, this.start, this.fence, this.tableHead] = [[], 0, null, ""];
+      [this.finished, this.start, this.code, this.tableHead] = [[], 0, null, ""];
     }
     this.text = text;
-    while (this.finishPiece());
-    return [...this.finished, { text: this.tableHead + text.slice(this.start), fence: this.fence }];
+    while (this.code ? this.finishCode(this.code) : this.finishPiece());
+    const { code } = this;
+    const end = code && closes(code.fence, text.slice(code.searched)) ? code.searched : text.length;
+    return [...this.finished, { text: this.tableHead + text.slice(this.start, end), fence: code?.fence ?? null }];
   }
 
   /** Returns false if the rest of the text is too short to end a piece. */
   private finishPiece(): boolean {
-    let { fence, tableHead, start: at } = this;
+    let { tableHead, start: at } = this;
+    let opening: { line: string; at: number } | null = null;
     let previous = "";
     for (let lines = 0; ; lines++) {
       const line = lineAt(this.text, at);
       if (line === null) return false;
       const size = at - this.start;
-      const isBorder = this.isMarkdown && fence === null && previous.trim() === "" && !CONTINUES_A_BLOCK.test(line);
-      const isFull = size >= LARGEST_SIZE - 1 || lines >= MOST_LINES;
-      if ((isBorder && size >= USUAL_SIZE) || (isFull && !closes(fence, line))) {
-        this.finished.push({ text: this.tableHead + this.text.slice(this.start, at), fence: this.fence });
-        [this.start, this.fence, this.tableHead] = [at, fence, line.includes("|") ? tableHead : ""];
+      const isBorder = this.isMarkdown && !opening && previous.trim() === "" && !CONTINUES_A_BLOCK.test(line);
+      if ((isBorder && size >= USUAL_SIZE) || size >= LARGEST_SIZE - 1 || lines >= MOST_LINES) {
+        this.finished.push({ text: this.tableHead + this.text.slice(this.start, opening?.at ?? at), fence: null });
+        this.start = opening ? opening.at + opening.line.length : at;
+        this.code = opening && { fence: opening.line, searched: at };
+        this.tableHead = !opening && line.includes("|") ? tableHead : "";
         return true;
       }
-      if (closes(fence, line)) fence = null;
-      else if (this.isMarkdown && fence === null) {
-        fence = FENCE.exec(line)?.[0] ?? null;
+      if (opening) opening = closes(opening.line, line) ? null : opening;
+      else if (this.isMarkdown) {
+        if (FENCE.test(line)) opening = { line, at };
         if (!line.includes("|")) tableHead = "";
         else if (tableHead === "" && line.length < 1000 && TABLE_RULE.test(line)) tableHead = previous + line;
       }
@@ -64,6 +72,24 @@ export class Cutter {
       at += line.length;
     }
   }
+
+  /** Returns false if the code block has not ended yet. */
+  private finishCode(code: { fence: string; searched: number }): boolean {
+    for (let line; (line = lineAt(this.text, code.searched)) !== null; code.searched += line.length) {
+      if (closes(code.fence, line)) {
+        this.finished.push({ text: this.text.slice(this.start, code.searched), fence: code.fence });
+        [this.start, this.code] = [code.searched + line.length, null];
+        return true;
+      }
+    }
+    return false;
+  }
+}
+
+/** Returns what follows the backticks of a fence, and how far the block is indented. */
+export function readFence(fence: string): { info: string; indent: number } {
+  const [, before = "", , info = ""] = FENCE.exec(fence) ?? [];
+  return { info: info.trim(), indent: before.length };
 }
 
 /** Returns the line that starts at `at`, or as much as fits a piece. Returns null if it may still grow. */
@@ -75,9 +101,9 @@ function lineAt(text: string, at: number): string | null {
   return /[\ud800-\udbff]/.test(most.slice(-1)) ? most.slice(0, -1) : most;
 }
 
-function closes(fence: string | null, line: string): boolean {
-  const [opening, closing] = [fence, line].map((text) => (text === null ? null : FENCE.exec(text)));
-  if (!opening || !closing) return false;
+function closes(fence: string, line: string): boolean {
+  const [opening, closing] = [FENCE.exec(fence), FENCE.exec(line)];
+  if (!opening || !closing || closing[1]!.trim() !== "") return false;
   const isAsDeep = closing[1]!.length <= opening[1]!.length + 3;
   return isAsDeep && closing[2]!.startsWith(opening[2]!) && closing[3]!.trim() === "";
 }

@@ -2,10 +2,11 @@ import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
 
 import { Sought } from "../content/Folded";
+import type { Entry } from "../state/timelines";
 import { Icon, type IconName } from "../ui";
-import type { RowProps } from "./Row";
 
-interface Props extends RowProps {
+interface Props {
+  entry: Entry;
   icon: IconName;
   title: string;
   subject?: string;
@@ -22,17 +23,13 @@ interface Props extends RowProps {
 }
 
 /** A row of one line that opens. Its body is not drawn until then. */
-export function Disclosure({ entry, reader, icon, title, subject, isOpenAtFirst = false, ...rest }: Props) {
+export function Disclosure({ entry, icon, title, subject, isOpenAtFirst = false, ...rest }: Props) {
   const isSought = useContext(Sought) !== null;
   const isOpen = entry.isOpen.value ?? (isSought || isOpenAtFirst);
-  function toggle() {
-    reader.viewport.hold();
-    entry.isOpen.value = !isOpen;
-  }
   return (
     <>
       <div class="summary">
-        <button type="button" aria-expanded={isOpen} onClick={toggle}>
+        <button type="button" aria-expanded={isOpen} onClick={() => (entry.isOpen.value = !isOpen)}>
           <Icon name={icon} />
           <span class="summary-title truncate">{title}</span>{" "}
           {subject && !(isOpen && rest.isPreview) && (

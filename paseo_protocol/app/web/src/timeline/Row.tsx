@@ -32,7 +32,7 @@ export function RowView({ entry, reader }: RowProps) {
   const row = entry.row.value;
   const sought = useComputed(() => (reader.found.value?.entry === entry ? reader.found.value.pattern : null)).value;
   const kind = typeOf(row.item);
-  const fallback = () => <Unreadable item={row.item} entry={entry} reader={reader} />;
+  const fallback = () => <Unreadable item={row.item} entry={entry} />;
   return (
     <article
       class="timeline-row"
@@ -52,7 +52,7 @@ export function RowView({ entry, reader }: RowProps) {
   );
 }
 
-function Item({ row, ...props }: RowProps & { row: Row }): ComponentChildren {
+function Item({ row, entry, reader }: RowProps & { row: Row }): ComponentChildren {
   const { item } = row;
   switch (item.type) {
     case "user_message":
@@ -66,12 +66,12 @@ function Item({ row, ...props }: RowProps & { row: Row }): ComponentChildren {
       );
     case "reasoning":
       return (
-        <Disclosure {...props} icon="thought" title="Thinking" subject={firstLine(item.text).replaceAll("**", "")} isPreview>
+        <Disclosure entry={entry} icon="thought" title="Thinking" subject={firstLine(item.text).replaceAll("**", "")} isPreview>
           <Markdown text={item.text} />
         </Disclosure>
       );
     case "tool_call":
-      return <ToolCall {...props} call={item} />;
+      return <ToolCall entry={entry} reader={reader} call={item} />;
     case "todo":
       return <Tasks tasks={item.items} />;
     case "error":
@@ -82,7 +82,7 @@ function Item({ row, ...props }: RowProps & { row: Row }): ComponentChildren {
       return <Compaction item={item} />;
     case "plugin":
       return (
-        <Disclosure {...props} icon="tool" title={item.pluginId} subject={item.kind}>
+        <Disclosure entry={entry} icon="tool" title={item.pluginId} subject={item.kind}>
           <Value value={item.data} />
         </Disclosure>
       );
@@ -152,8 +152,8 @@ function Tasks({ tasks }: { tasks: wire.TodoTask[] }) {
 }
 
 function Compaction({ item }: { item: wire.CompactionItem }) {
-  const how = item.trigger === "auto" ? " automatically" : "";
-  const size = item.preTokens ? `, from ${counted(item.preTokens, "token")}` : "";
+  const how = item.trigger === "manual" ? " on request" : "";
+  const size = item.preTokens ? ` from ${counted(item.preTokens, "token")}` : "";
   return (
     <p class="compaction">
       <Icon name="compact" />
@@ -163,10 +163,10 @@ function Compaction({ item }: { item: wire.CompactionItem }) {
 }
 
 /** Stands for an item of a newer kind, or one that does not fit its schema, and opens to all that it holds. */
-function Unreadable({ item, ...props }: RowProps & { item: unknown }) {
+function Unreadable({ item, entry }: { item: unknown; entry: Entry }) {
   const [raw, misfit] = [unwrapped(item), misfitOf(item)];
   return (
-    <Disclosure {...props} icon="question" title={misfit ? "Unreadable item" : "Unknown item"} subject={typeOf(raw)}>
+    <Disclosure entry={entry} icon="question" title={misfit ? "Unreadable item" : "Unknown item"} subject={typeOf(raw)}>
       <Value value={raw} caption={misfit ?? "This version of Rambla cannot draw it."} />
     </Disclosure>
   );

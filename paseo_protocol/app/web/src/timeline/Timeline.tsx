@@ -1,5 +1,5 @@
 // An agent's conversation, and the strip below it.
-import { type Signal, useSignal, useSignalEffect } from "@preact/signals";
+import { type Signal, useComputed, useSignal } from "@preact/signals";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 
 import type { TimelineRef } from "../contract";
@@ -42,9 +42,8 @@ function OneTimeline({ timeline }: { timeline: TimelineCopy }) {
   useLayoutEffect(() => show(timeline), [timeline]);
   useLayoutEffect(() => reader.viewport.watch(), [reader]);
   useLayoutEffect(() => timeline.promptsSent.subscribe(() => reader.viewport.follow()), [timeline, reader]);
-  useSignalEffect(() => {
-    if (timeline.state.value?.status !== "current") reader.pager.failure.value = null;
-  });
+  const isCurrent = useComputed(() => timeline.state.value?.status === "current").value;
+  useLayoutEffect(() => void (reader.pager.failure.value = null), [reader, isCurrent]);
   return (
     <div class="timeline">
       <div class="timeline-window">
@@ -71,6 +70,10 @@ function List({ reader }: { reader: Reader }) {
     event.preventDefault();
   }
 
+  function onClickCapture({ target }: Event) {
+    if (target instanceof Element && target.closest("[aria-expanded], .fold")) viewport.hold();
+  }
+
   return (
     // A live log would read out every chunk, and every row that scrolling draws. The strip announces what matters.
     <div
@@ -82,6 +85,7 @@ function List({ reader }: { reader: Reader }) {
       data-status={status}
       tabIndex={0}
       onKeyDown={onKeyDown}
+      onClickCapture={onClickCapture}
     >
       <div ref={(element) => void (viewport.list = element ?? viewport.list)} class="timeline-rows column">
         {above && <Edge key="above" reader={reader} side="above" missing={above} isBusy={isBusy} />}

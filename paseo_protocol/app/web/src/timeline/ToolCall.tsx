@@ -36,8 +36,8 @@ const EVENTS = new Map([
   ["closed", "Closed"],
 ]);
 
-export function ToolCall({ call, ...props }: RowProps & { call: wire.ToolCallItem }) {
-  const { ref, state } = props.reader.timeline;
+export function ToolCall({ call, entry, reader }: RowProps & { call: wire.ToolCallItem }) {
+  const { ref, state } = reader.timeline;
   const folder = useComputed(() => agentOf(ref.host, ref.agent)?.cwd).value;
   const subagent = state.value?.subagents.find(({ toolCall }) => toolCall === call.callId);
   const { subject, ...summary } = summarize(call, folder);
@@ -48,7 +48,7 @@ export function ToolCall({ call, ...props }: RowProps & { call: wire.ToolCallIte
   );
   return (
     <Disclosure
-      {...props}
+      entry={entry}
       {...summary}
       subject={typeof subject === "string" ? firstLine(subject) : undefined}
       notes={<Outcome call={call} isCurrent={state.value?.status === "current"} />}
