@@ -1,6 +1,7 @@
 """Moving about in a long timeline: following, paging, the outline and Find."""
 
 import re
+import threading
 
 from browser.reading import BOTH_SIZES, EVERYWHERE, NEWEST, Reading, answer, converse, daemon_rows
 from playwright.sync_api import expect
@@ -50,9 +51,11 @@ def test_the_text_moves_only_when_the_reader_is_at_the_bottom(new_daemon, open_a
     assert heading.bounding_box()["y"] == top
 
     # The page is held back until the reader has come to rest at the top.
-    daemon.delay(1, m.FetchAgentTimelineResponse)
+    at_rest = threading.Event()
+    daemon.delay(0, lambda message: isinstance(message, m.FetchAgentTimelineResponse) and at_rest.wait(60))
     reading.log.press("Home")
     place, first = reading.place(), reading.rows.first.get_attribute("data-row")
+    at_rest.set()
     expect(reading.rows.first).not_to_have_attribute("data-row", first)
     assert reading.place() == place
 

@@ -3,7 +3,7 @@ import { useSignal } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
 
 import { counted, duration } from "../content/words";
-import { can, hostOf, hrefOf } from "../state";
+import { agentOf, can, hostOf, hrefOf } from "../state";
 import type { TimelineCopy } from "../state/timelines";
 import { Button, Dialog, Icon, IconButton } from "../ui";
 import { Find } from "./Find";
@@ -69,10 +69,14 @@ function Status({ timeline }: { timeline: TimelineCopy }) {
   const { status = "cached", reason, turn } = timeline.state.value ?? {};
   const hasRows = timeline.entries.length > 0;
   if (status === "current" && turn) {
+    const { host, agent } = timeline.ref;
+    const isWaiting = !turn.isStopping && !!agentOf(host, agent)?.requests.length;
     return (
       <p class="timeline-status working">
-        <Icon name="spinner" size={14} />
-        <span role="status">{turn.isStopping ? "Stopping" : "Working"}</span>
+        <Icon name={isWaiting ? "clock" : "spinner"} size={14} />
+        <span role="status" class="truncate">
+          {turn.isStopping ? "Stopping" : isWaiting ? "Waiting for your answer" : "Working"}
+        </span>
         {turn.startedAt && <RunningTime since={Date.parse(turn.startedAt)} />}
       </p>
     );
