@@ -38,7 +38,8 @@ export function Changes({ host, workspace }: { host: HostId; workspace: string }
   const files = all.filter(({ path, oldPath }) => [path, oldPath].some((each) => each?.toLowerCase().includes(words)));
   const total = (count: "additions" | "deletions") => files.reduce((sum, file) => sum + file[count], 0);
   const isOpen = (file: DiffFile) =>
-    opened.get(file.path) ?? (!areClosed && file.additions + file.deletions <= MOST_LINES_OPENED);
+    opened.get(file.path) ??
+    (!areClosed && (file.hunks.length === 0 || file.additions + file.deletions <= MOST_LINES_OPENED));
 
   function toggleAll() {
     setClosed(!areClosed);

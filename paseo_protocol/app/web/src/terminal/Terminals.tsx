@@ -14,7 +14,9 @@ interface Listed {
 
 /** A workspace's terminals, with one of them on screen. */
 export function Terminals({ host, workspace }: { host: HostId; workspace: string }) {
-  const listed = useTerminals(host, workspace);
+  // The news that a terminal has ended can come before the list that lacks it.
+  const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
+  const listed = useTerminals(host, workspace)?.filter(({ id }) => !closed.has(id));
   const isCurrent = hostOf(host)?.isCurrent ?? false;
   // The choice stays when its terminal ends, so that its last output can be read and no key goes to another one.
   const [chosen, choose] = useState<(Listed & { takesFocus: boolean }) | null>(null);
@@ -56,9 +58,14 @@ export function Terminals({ host, workspace }: { host: HostId; workspace: string
   const isListed = listed?.some((terminal) => terminal.id === id);
   const tabs = isListed ? listed! : [...(listed ?? []), chosen];
 
+  function close() {
+    setClosed(new Set([...closed, id]));
+    choose(null);
+  }
+
   function end() {
     setEnding(false);
-    call("killTerminal", { host, terminal: id }).catch(showError);
+    call("killTerminal", { host, terminal: id }).then(close, showError);
   }
 
   const options = [
@@ -90,7 +97,7 @@ export function Terminals({ host, workspace }: { host: HostId; workspace: string
         terminal={id}
         takesFocus={chosen.takesFocus}
         isForScreenReader={isForScreenReader}
-        onClose={() => choose(null)}
+        onClose={close}
       />
       {isEnding && (
         <Dialog title="End this terminal?" onClose={() => setEnding(false)}>
