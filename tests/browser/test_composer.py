@@ -9,13 +9,23 @@ from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
 
-OLDEST, NEWEST = "0.1.60", None
+OLDEST, NEWEST = "0.1.65-beta.3", None
 PICTURE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGPgL8sDAAGLAPQ8xSAqAAAAAElFTkSuQmCC"
 GIVE_FILE = """(field, [kind, data]) => {
   const files = new DataTransfer();
-  files.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], "a.png", { type: "image/png" }));
+  const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
+  files.items.add(new File([bytes], "leaf.png", { type: "image/png" }));
   const options = { bubbles: true, cancelable: true, clipboardData: files, dataTransfer: files };
   field.dispatchEvent(new (kind === "paste" ? ClipboardEvent : DragEvent)(kind, options));
+}"""
+UNTIL_CACHED = """async (key) => {
+  const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+  const database = await result(indexedDB.open("rambla"));
+  for (let tries = 0; tries < 600; tries++) {
+    if (await result(database.transaction("texts").objectStore("texts").get(key))) return;
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+  throw new Error("Nothing was cached.");
 }"""
 
 
@@ -156,23 +166,28 @@ def test_enter_sends_on_a_desktop_but_not_while_composing(start):
     assert [each.text for each in sent(daemon)] == ["one\ntwo"]
 
 
-def test_writing_needs_no_python_and_enter_is_a_new_line_on_a_phone(new_daemon, open_app):
-    daemon = new_daemon()
-    agent = daemon.add_agent(title="Gardener")
-    page = open_app(daemon, "icon.svg", phone=True)
+def test_writing_needs_no_python_and_enter_is_a_new_line_on_a_phone(start):
+    daemon, page = start(phone=True)
+    field(page).fill("first")
+    field(page).press("Enter")
+    expect(field(page)).to_have_value("first\n")
+    button(page, "Send").tap()
+    expect_answer(page, "first")
+    page.evaluate(UNTIL_CACHED, f"rambla.cache.{daemon.address.replace(':', '-')}")
+
     held = []
     page.context.route("**/*.wasm", lambda route: held.append(route))
-    page.goto(f"http://{daemon.address}/#/h/{daemon.address.replace(':', '-')}/agent/{agent.id}")
-    field(page).fill("early")
-    field(page).press("Enter")
-    expect(field(page)).to_have_value("early\n")
+    page.reload()
     write(page, "early")
     expect(unsent(page)).to_contain_text("when Rambla has started")
     field(page).fill("later")
-
     page.reload()
     expect(field(page)).to_have_value("early\n\nlater")
-    assert sent(daemon) == []
+    button(page, "Send").tap()
+    expect(unsent(page)).to_have_count(1)
+    page.context.unroute("**/*.wasm")  # That lets the held download go on.
+    expect_answer(page, "early later")
+    assert [each.text for each in sent(daemon)] == ["first\n", "early\n\nlater"]
 
 
 def test_pictures_come_by_button_paste_or_drop_and_unfit_ones_are_refused(start, axe_faults):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
 
-OLDEST, NEWEST = "0.1.60", None
+OLDEST, NEWEST = "0.1.65-beta.3", None
 # Clicks the button Allow in the first frame that has it, as would someone who was aiming at a row.
 CLICK_AT_ONCE = """() => new MutationObserver((_, observer) => {
   const allow = [...document.querySelectorAll("button")].find((each) => each.textContent === "Allow");
@@ -21,7 +21,12 @@ QUESTIONS = [
         "question": "Which database should hold the forecasts?",
         "options": [{"label": "SQLite", "description": "One file, and no server"}, {"label": "Postgres"}],
     },
-    {"header": "Days", "question": "When?", "options": [{"label": "Mon"}, {"label": "Tue"}], "multiSelect": True},
+    {
+        "header": "Days",
+        "question": "When?",
+        "options": [{"label": "Mon"}, {"label": "Tue"}],
+        "multiSelect": True,
+    },
     {"header": "Key", "question": "What is the key?", "options": [], "isSecret": True},
 ]
 

@@ -59,7 +59,8 @@ export function Changes({ host, workspace }: { host: HostId; workspace: string }
         {all.length > 0 && (
           <>
             <p class="changes-total" role="status">
-              {counted(files.length, "file")} <LineCounts additions={total("additions")} deletions={total("deletions")} />
+              {counted(files.length, "file")}{" "}
+              <LineCounts additions={total("additions")} deletions={total("deletions")} />
             </p>
             <div class="changes-tools">
               <input

@@ -91,7 +91,9 @@ export function Composer({ host, agent: id }: { host: HostId; agent: string }) {
             ref={field}
             rows={1}
             aria-label="Prompt"
-            placeholder={isDragging ? "Drop a picture to attach it" : isRunning ? "Write what comes next" : "Write a prompt"}
+            placeholder={
+              isDragging ? "Drop a picture to attach it" : isRunning ? "Write what comes next" : "Write a prompt"
+            }
             value={text}
             onInput={(event) => draft.change({ text: event.currentTarget.value })}
             onKeyDown={sendOnEnter}

@@ -3,6 +3,7 @@ import { computed, signal } from "@preact/signals";
 
 import type { HostId, Picture } from "../contract";
 import { call, onStoredElsewhere, readStored, storageProblem, writeStored } from "../engine";
+import { hosts, listsOf } from "../state";
 
 export interface Prompt {
   text: string;
@@ -96,9 +97,11 @@ export function draftOf(host: HostId, agent: string): Draft {
   return drafts.get(key)!;
 }
 
+// What could not be stored would go with the page, so the browser asks first.
 addEventListener("beforeunload", (event) => {
   const hasWriting = [...drafts.values()].some((draft) => !draft.isEmpty.peek() || draft.leaving.peek().length > 0);
-  if (hasWriting && storageProblem.peek()) event.preventDefault();
+  const hasUnsent = hosts.peek().some(({ id }) => listsOf(id).unsent.peek().length > 0);
+  if ((hasWriting || hasUnsent) && storageProblem.peek()) event.preventDefault();
 });
 
 function joined(prompts: Prompt[]): Prompt {

@@ -32,7 +32,8 @@ export async function attach(draft: Draft, files: File[]): Promise<string[]> {
 async function read(file: File): Promise<Picture> {
   if (!PICTURE_TYPES.includes(file.type)) throw new Error("It is not a PNG, JPEG, GIF or WebP picture.");
   const megabytes = Math.ceil(file.size / 100_000) / 10;
-  if (megabytes > LARGEST_MEGABYTES) throw new Error(`It has ${megabytes} MB, and the limit is ${LARGEST_MEGABYTES} MB.`);
+  if (megabytes > LARGEST_MEGABYTES)
+    throw new Error(`It has ${megabytes} MB, and the limit is ${LARGEST_MEGABYTES} MB.`);
   try {
     (await createImageBitmap(file)).close();
     const url = await new Promise<string>((resolve, reject) => {

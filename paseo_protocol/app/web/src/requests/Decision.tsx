@@ -32,7 +32,12 @@ export function Decision({ request, entries, onAnswer }: RequestProps<"permissio
       )}
       <div class="actions">
         {denials[0] && reason === null && (
-          <Button variant="ghost" class="request-aside" aria-disabled={!isReady} onClick={() => (entries.reason.value = "")}>
+          <Button
+            variant="ghost"
+            class="request-aside"
+            aria-disabled={!isReady}
+            onClick={() => (entries.reason.value = "")}
+          >
             Give a reason
           </Button>
         )}

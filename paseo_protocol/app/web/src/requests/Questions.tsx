@@ -19,7 +19,11 @@ export function Questions({ request, entries, onAnswer }: RequestProps<"question
       <Button aria-disabled={!isReady} onClick={() => onAnswer({})}>
         Skip
       </Button>
-      <Button variant="primary" aria-disabled={!isReady || open > 0} onClick={() => open === 0 && onAnswer({ answers })}>
+      <Button
+        variant="primary"
+        aria-disabled={!isReady || open > 0}
+        onClick={() => open === 0 && onAnswer({ answers })}
+      >
         Answer
       </Button>
     </div>
@@ -48,7 +52,9 @@ function Fields({ question, reply, onChange }: { question: Question; reply: Repl
     onChange({ ...reply, picked: labels.filter((each) => (each === label ? !isPicked : reply.picked.includes(each))) });
   }
 
-  const notes = [allowsSeveral && options.length > 1 && "choose any", question.isOptional && "optional"].filter(Boolean);
+  const notes = [allowsSeveral && options.length > 1 && "choose any", question.isOptional && "optional"].filter(
+    Boolean,
+  );
   const typedName = options.length > 0 ? "Another answer" : "Your answer";
   return (
     <fieldset class="question">

@@ -21,7 +21,10 @@ export function Requests({ host, agent }: { host: HostId; agent: string }) {
   const region = useRef<HTMLElement>(null);
   const previous = useRef<{ request: Request; entries: Entries } | null>(null);
 
-  const index = Math.max(0, requests.findIndex(({ id }) => id === chosen));
+  const index = Math.max(
+    0,
+    requests.findIndex(({ id }) => id === chosen),
+  );
   const request = requests[index];
   const entries = request && entriesOf(host, agent, request);
 

@@ -1,4 +1,4 @@
-// Joins xterm.js to a terminal on the host. Import only its types from elsewhere, so that it stays out of the main script.
+// Joins xterm.js to a terminal on the host. Load it with `import()`, so that it stays out of the main script.
 import { signal } from "@preact/signals";
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
@@ -45,7 +45,9 @@ export class Emulator {
 
     xterm.attachCustomKeyEventHandler((event) => this.isForTerminal(event));
     xterm.onData((text) => this.send(text));
-    xterm.onResize(({ rows, cols }) => void call("resizeTerminal", { ...target, rows, columns: cols }).catch(showError));
+    xterm.onResize(
+      ({ rows, cols }) => void call("resizeTerminal", { ...target, rows, columns: cols }).catch(showError),
+    );
     this.resizes = new ResizeObserver(() => fitter.fit());
     this.resizes.observe(box);
     this.stopListening = onUpdates((updates) => updates.forEach((update) => this.apply(update)));
@@ -83,7 +85,8 @@ export class Emulator {
   }
 
   private apply(update: Update): void {
-    if (update.type !== "terminal" || update.host !== this.target.host || update.terminal !== this.target.terminal) return;
+    if (update.type !== "terminal" || update.host !== this.target.host || update.terminal !== this.target.terminal)
+      return;
     if (update.reset) this.xterm.write(FULL_RESET);
     this.xterm.write(Uint8Array.from(atob(update.data), (character) => character.charCodeAt(0)));
     if (update.exited) this.hasEnded.value = true;
