@@ -48,6 +48,15 @@ class Terminals:
             size = m.TerminalResizeInput(type="resize", rows=rows, cols=columns)
             self._line.client.post(m.TerminalInput(terminal_id=terminal_id, message=size))
 
+    def _ask_for_size(self, terminal_id: str) -> m.TerminalRestoreOptions | None:
+        """Returns the options that get a screen of the view's size. An older daemon is resized instead."""
+        size = self._sizes[terminal_id]
+        # COMPAT(terminalRestore): added in v0.1.81, remove after 2027-06-25 once daemon floor >= v0.1.81.
+        if not self._line.client.daemon.supports("terminal-restore-modes"):
+            self.resize(terminal_id, int(size.rows), int(size.cols))
+            return None
+        return m.TerminalRestoreOptions(mode="full-snapshot", size=size)
+
     async def _follow_list(self, workspace_id: str) -> None:
         client = self._line.client
         folder = await client.agents._folder_of(workspace_id)
@@ -72,9 +81,8 @@ class Terminals:
                 "terminal", host=self._host_id, terminal=terminal_id, data=text, reset=reset, exited=exited
             )
 
-        restore = m.TerminalRestoreOptions(mode="full-snapshot", size=self._sizes[terminal_id])
         try:
-            async with self._line.client.terminal(terminal_id, restore) as stream:
+            async with self._line.client.terminal(terminal_id, self._ask_for_size(terminal_id)) as stream:
                 async for item in stream:
                     if isinstance(item, TerminalOutputFrame):
                         send(item.data)

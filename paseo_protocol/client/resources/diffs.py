@@ -61,6 +61,16 @@ class Diffs(Resource):
             async for files in diffs:
                 yield files
 
+    async def _watch_without_refresh(
+        self, cwd: StrPath, *, base: bool
+    ) -> AsyncGenerator[Sequence[m.DiffFile], None]:
+        """Yields each diff that the daemon sends on this connection. The first may be one that it kept."""
+        request = _request(cwd, base, False)
+        async with self._client.subscribe(request) as updates:
+            async for message in updates:
+                if isinstance(message, m.SubscribeCheckoutDiffResponse | m.CheckoutDiffUpdate):
+                    yield _files(request.type, message.payload)
+
     async def _follow(
         self, request: m.SubscribeCheckoutDiffRequest, updates: Subscription
     ) -> AsyncGenerator[Sequence[m.DiffFile], None]:

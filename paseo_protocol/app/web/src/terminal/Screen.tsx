@@ -64,7 +64,8 @@ export function Screen({ host, terminal, takesFocus, isForScreenReader, onClose 
       <p id={hint} class="hint terminal-hint" hidden={isTouch.value}>
         To leave the terminal by keyboard, press Escape and then Tab.
       </p>
-      {isTouch.value && emulator && <Keys emulator={emulator} />}
+      {/* The keys are there from the start, so that the terminal opens at the size that it will keep. */}
+      {isTouch.value && <Keys emulator={emulator} />}
     </>
   );
 }
