@@ -12,6 +12,7 @@ from paseo_protocol.app.entries import Entry
 from paseo_protocol.app.errors import AppError
 from paseo_protocol.app.host import Host
 from paseo_protocol.app.pane import Ref, empty_state
+from paseo_protocol.app.reasons import is_loopback
 from paseo_protocol.app.storage import HOSTS, UNSENT
 from paseo_protocol.app.updates import Json
 
@@ -49,6 +50,7 @@ class Hosts:
         is_first_visit = not entries
         if hinted := _entry_for(hint):
             entries = {hinted.id: hinted} | entries
+            entries[hinted.id] = self._as_hinted(entries[hinted.id], hinted)
         for entry in entries.values():
             self._open(entry)
         if is_first_visit and hinted:
@@ -108,6 +110,17 @@ class Hosts:
             self._retire(host)
         self._hosts = {}
         await asyncio.gather(*self._closing)
+
+    def _as_hinted(self, known: Entry, hinted: Entry) -> Entry:
+        """Returns the entry for the host that served the page, which may have another name by now."""
+        if hinted.label is None or known.label in (None, hinted.label):
+            return known
+        entry = replace(known, label=hinted.label)
+        if is_loopback(hinted.address):
+            # `paseoctl app` forwards one port to any daemon, and this one must not get another's password.
+            entry = replace(hinted, added_at=known.added_at)
+        self._context.storage.write(HOSTS + entry.id, entry.record or {})
+        return entry
 
     def _open(self, entry: Entry) -> Host:
         host = Host(self._context, entry, self._touch)

@@ -15,9 +15,14 @@ from paseo_protocol.client.core.features import Daemon
 _LOOPBACK = re.compile(r"(.+\.)?localhost\.?|127(\.\d+){3}|::1")
 
 
+def is_loopback(address: Address) -> bool:
+    """Returns whether an address is on the computer that the browser runs on."""
+    return bool(_LOOPBACK.fullmatch(address.host))
+
+
 def why_blocked(address: Address, page: Page) -> str | None:
     """Returns why the browser would not even try to open this address, or None if it would."""
-    if page.is_secure and not address.tls and not _LOOPBACK.fullmatch(address.host):
+    if page.is_secure and not address.tls and not is_loopback(address):
         return (
             f"This page came over HTTPS, so it cannot open an unencrypted connection to {address}. "
             "Use a wss:// address or a relay with TLS, or open the app from that host."

@@ -4,7 +4,7 @@ import json
 import math
 
 import pytest
-from app_support import NEWEST, OLDEST, CommandError, View, watching
+from app_support import NEWEST, OLDEST, PAGE, CommandError, View, watching
 
 from paseo_protocol import messages as m
 from paseo_protocol.standin import RequestError, StandIn
@@ -158,3 +158,25 @@ async def test_a_host_whose_agents_cannot_be_listed_says_so_and_is_asked_again()
         assert "The disk is full." in await view.until(lambda: view.host["reason"])
         daemon.handle(m.FetchAgentsRequest, usual)
         await view.until(lambda: view.host["isCurrent"] and not view.host["reason"])
+
+
+@pytest.mark.parametrize(
+    ("listen", "label", "keeps_password"),
+    [("127.0.0.1:1", "Studio", True), ("127.0.0.1:1", "Office", False), ("box.test:1", "Renamed", True)],
+)
+async def test_a_port_that_now_leads_to_another_daemon_gets_its_name_and_no_password(
+    listen, label, keeps_password
+):
+    offered = []
+
+    async def opener(address, subprotocols):
+        offered.append([*subprotocols])
+        raise OSError
+
+    record = {"version": 1, "address": listen, "password": "hunter2", "label": "Studio", "addedAt": 0}
+    stored = {f"rambla.host.{listen.replace(':', '-')}": json.dumps(record)}
+    async with View(stored, transport=opener) as view:
+        await view.call("start", stored=stored, hint={"listen": listen, "label": label}, page=PAGE)
+        await view.until(lambda: offered)
+        assert view.host["label"] == label
+        assert ["hunter2" in json.dumps(each) for each in (offered, view.stored)] == [keeps_password] * 2
