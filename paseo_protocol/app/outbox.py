@@ -9,6 +9,7 @@ A prompt is stored before anything is sent, and only the user sends one a second
     failed    it waits for the user
 
 A prompt that is found in storage counts as failed, because another tab may be about to send it.
+A queued prompt may build on those before it, so it waits for a doubtful one, and fails with one that fails.
 """
 
 from __future__ import annotations
@@ -34,8 +35,10 @@ from paseo_protocol.client.core.evidence import is_running
 from paseo_protocol.timeline import CaughtUp, Changed, Inserted, Updated
 
 State = Literal["queued", "sending", "accepted", "doubtful", "failed"]
+_UNDER_WAY: tuple[State, ...] = ("sending", "doubtful")
 _MAY_HAVE_ARRIVED = "The host did not confirm this prompt. Look at the conversation before you send it again."
 _WAS_QUEUED = "This prompt was queued before the page was loaded, so it waits for you to send it."
+_FOLLOWS_A_FAILURE = "The prompt before this one may not have arrived, so this one waits for you to send it."
 _ARCHIVED = "The agent was archived before this prompt could be sent."
 
 
@@ -83,6 +86,7 @@ class Outbox(Part):
         """Sends a failed prompt again. It waits for a running turn, which may not be the one of its time."""
         if (prompt := self._prompts.get(prompt_id)) and prompt.state == "failed":
             del self._prompts[prompt_id]
+            prompt.written_at = self._context.clock()  # It joins the end of the queue.
             self._dispatch(prompt, "queue")
 
     def discard(self, prompt_id: str) -> None:
@@ -92,10 +96,10 @@ class Outbox(Part):
             raise AppError("That prompt is no longer waiting.")
         self._remove(prompt)
 
-    def hold_queue(self, agent: str) -> None:
+    def hold_queue(self, agent: str, reason: str = _ARCHIVED) -> None:
         """Leaves an agent's queued prompts to the user."""
         while prompt := self._first(agent, "queued"):
-            self._set(prompt, "failed", _ARCHIVED)
+            self._set(prompt, "failed", reason)
 
     def clear(self) -> None:
         """Drops every prompt."""
@@ -154,7 +158,7 @@ class Outbox(Part):
         self.publish()
 
     def _dispatch(self, prompt: _Prompt, if_running: str) -> None:
-        is_busy = self._lists.is_running(prompt.agent) or self._first(prompt.agent, "queued", "sending")
+        is_busy = self._lists.is_running(prompt.agent) or self._first(prompt.agent, "queued", *_UNDER_WAY)
         self._prompts[prompt.id] = prompt
         if if_running == "queue" and is_busy:
             self._set(prompt, "queued")
@@ -169,18 +173,19 @@ class Outbox(Part):
     async def _send_queued(self, agent: str) -> None:
         async with self._queue_locks[agent]:
             prompt = self._first(agent, "queued")
-            if prompt is None or self._first(agent, "sending"):
+            if prompt is None or self._first(agent, *_UNDER_WAY):
                 return
             try:
                 is_free = not await self._is_working(agent)
-            except (Disconnected, RequestTimeout):
+            except Disconnected:
                 return
-            except EXPECTED as error:
-                if prompt is self._first(agent, "queued"):
-                    self._set(prompt, "failed", explain(error))
+            except RequestTimeout:
                 self.advance()
                 return
-            if is_free and prompt is self._first(agent, "queued") and not self._first(agent, "sending"):
+            except EXPECTED as error:
+                self.hold_queue(agent, explain(error))
+                return
+            if is_free and prompt is self._first(agent, "queued") and not self._first(agent, *_UNDER_WAY):
                 self._show(prompt)
                 await self._transmit(prompt, "interrupt")
 
@@ -205,7 +210,8 @@ class Outbox(Part):
         try:
             client = await self._line.ready()
             if if_running == "queue" and await self._is_working(prompt.agent):
-                self._take_back(prompt, "queued")
+                self._hide(prompt)
+                self._set(prompt, "queued")
                 return
             was_offered, prompt.was_cut = True, False
             request = m.SendAgentMessageRequest(
@@ -218,7 +224,7 @@ class Outbox(Part):
             await client.request(request)
         except EXPECTED as error:
             if not (was_offered and getattr(error, "was_sent", False)):
-                self._take_back(prompt, "failed", explain(error))
+                self._fail(prompt, explain(error))
             elif prompt.is_echoed:
                 self._accept(prompt)
             else:
@@ -237,9 +243,10 @@ class Outbox(Part):
         if not prompt.is_echoed:
             prompt.state, self._prompts[prompt.id] = "accepted", prompt
 
-    def _take_back(self, prompt: _Prompt, state: State, reason: str | None = None) -> None:
+    def _fail(self, prompt: _Prompt, reason: str) -> None:
         self._hide(prompt)
-        self._set(prompt, state, reason)
+        self._set(prompt, "failed", reason)
+        self.hold_queue(prompt.agent, _FOLLOWS_A_FAILURE)
 
     def _hide(self, prompt: _Prompt) -> None:
         pane = self._pane_of(prompt.agent)
@@ -252,6 +259,7 @@ class Outbox(Part):
                     prompt.is_echoed = True
                     if prompt.state != "sending":
                         self._remove(prompt)
+                        self.advance()
 
     def _settle_unconfirmed(self, pane: Pane) -> None:
         """Removes the rows of prompts that a catch-up has not confirmed, once no copy can be expected."""
@@ -260,7 +268,7 @@ class Outbox(Part):
             # A host that has restarted may have forgotten a prompt that it had accepted.
             may_be_lost = prompt.was_cut and not is_working and not pane.replica.has_older
             if prompt.state == "doubtful" or (prompt.state == "accepted" and may_be_lost):
-                self._take_back(prompt, "failed", _MAY_HAVE_ARRIVED)
+                self._fail(prompt, _MAY_HAVE_ARRIVED)
             elif prompt.state == "accepted" and (prompt.was_cut or not is_working):
                 self._hide(prompt)
                 self._remove(prompt)

@@ -268,6 +268,7 @@ class Replica:
         return None
 
     def _replace(self, page: Page, span: Span | None, *, continuous: bool) -> None:
+        self._submissions.pass_over((page.epoch, page.window.max_seq), is_first_page=self.state != "synced")
         self._drop_history(page.epoch, continuous=continuous)
         self._first_page_start, self._stand_ins = span[0] if span else 1, {}
         if span:

@@ -78,6 +78,12 @@ class Submissions:
             attachments=local.piece.attachments,
         )
 
+    def pass_over(self, history_end: Position, *, is_first_page: bool) -> None:
+        """Keeps equal text in an unfamiliar history from confirming a prompt that may not have arrived."""
+        for local in self.unconfirmed.values():
+            if local.id in self.unanswered and (is_first_page or local.sent_after[0] != history_end[0]):
+                local.sent_after = history_end
+
     def forget_twins(self) -> None:
         """Forgets which rows were twins, because the history was rewritten."""
         self._confirmed.clear()

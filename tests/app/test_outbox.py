@@ -212,3 +212,56 @@ async def test_through_random_trouble_no_prompt_is_lost_or_sent_twice(release, s
         sent = prompts_sent(daemon)
         assert len(sent) == len(set(sent))
         assert {*sent, *(each["text"] for each in view.unsent)} == set(written)
+
+
+@releases
+@pytest.mark.parametrize("mishap", ["is down", "cuts the connection"])
+async def test_the_queue_never_overtakes_a_prompt_that_failed(release, mishap):
+    async with watching(release, timing=QUICK._replace(patience=0.05)) as (daemon, agent, view):
+        usual = daemon.handlers[m.SendAgentMessageRequest]
+        if mishap == "is down":
+            daemon.restart(down_for=math.inf)
+            await view.until(lambda: not view.host["isCurrent"])
+        else:
+            daemon.handle(m.SendAgentMessageRequest, lambda *_: daemon.disconnect())
+        await asyncio.gather(*(view.send(agent.id, text, "queue") for text in ("back up", "delete")))
+        await view.until(lambda: [each["status"] for each in view.unsent] == ["failed"] * 2)
+        assert "delete" not in prompts_sent(daemon)
+        daemon.handle(m.SendAgentMessageRequest, usual)
+        daemon.restart()
+        await view.until(lambda: daemon.sockets and view.host["isCurrent"])
+        await asyncio.gather(*(view.on_host("retryUnsent", id=each["id"]) for each in view.unsent))
+        await view.until(lambda: "delete" in prompts_sent(daemon))
+        assert prompts_sent(daemon)[-2:] == ["back up", "delete"]
+
+
+async def test_the_queue_is_sent_in_the_order_that_it_shows():
+    async with watching(OLDEST) as (daemon, agent, view):
+        gate = gated(daemon)
+        await view.send(agent.id, "one")
+        await view.send(agent.id, "refused", "steer")
+        [refused] = await view.until(lambda: view.unsent)
+        await view.send(agent.id, "two", "queue")
+        await view.on_host("retryUnsent", id=refused["id"])
+        shown = await view.until(lambda: len(view.unsent) == 2 and [each["text"] for each in view.unsent])
+        gate.release()
+        gate.release()
+        await view.until(lambda: len(prompts_sent(daemon)) == 3)
+        assert prompts_sent(daemon)[1:] == shown
+
+
+@pytest.mark.parametrize("history", ["not loaded yet", "rebuilt"])
+async def test_an_earlier_prompt_with_the_same_text_does_not_confirm_a_lost_one(history):
+    async with watching(OLDEST) as (daemon, _, view):
+        agent = daemon.add_agent()
+        agent.emit(m.UserMessageItem(text="continue", message_id="earlier"))
+        await view.on_host("renameAgent", agent=agent.id, title="Its reply follows that row's live copy")
+        if history == "rebuilt":
+            await view.show(agent.id)
+            daemon.handle(m.SendAgentMessageRequest, lambda *_: daemon.restart(killed=True))
+        else:
+            daemon.handle(m.SendAgentMessageRequest, lambda *_: daemon.disconnect())
+        await asyncio.gather(view.show(agent.id), view.send(agent.id, "continue"))
+        [unsent] = await view.until(lambda: view.unsent, 3)
+        assert (unsent["text"], unsent["status"]) == ("continue", "failed")
+        await view.agrees_with(agent)
