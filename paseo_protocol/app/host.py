@@ -22,7 +22,7 @@ from paseo_protocol.app.storage import HOSTS
 from paseo_protocol.app.terminals import Terminals
 from paseo_protocol.app.updates import Json
 from paseo_protocol.client.core.features import Daemon
-from paseo_protocol.timeline import CaughtUp
+from paseo_protocol.timeline import CaughtUp, Changed, Cleared
 
 
 class Host(Part):
@@ -127,6 +127,8 @@ class Host(Part):
 
     def _observe(self, pane: Pane, effect: Any) -> None:
         self.outbox.observe(pane, effect)
+        if type(effect) is Changed and any(type(edit) is Cleared for edit in effect.edits):
+            self.lists.note_new_history(pane.key)
         # The engine catches up when a timeline is opened and when a turn ends, which is rarely enough.
         if type(effect) is CaughtUp:
             self._plan_save()

@@ -11,13 +11,12 @@ from paseo_protocol.app import requests, shapes
 from paseo_protocol.app.context import Context
 from paseo_protocol.app.errors import EXPECTED, explain
 from paseo_protocol.app.line import Line, Part
+from paseo_protocol.app.lost_turns import KILLED, LostTurns, looks_running
 from paseo_protocol.app.shapes import read
 from paseo_protocol.app.updates import Json, Kind
 from paseo_protocol.client.core.directory import Directory
 from paseo_protocol.client.core.features import Daemon
 from paseo_protocol.timeline.cache_text import Cached
-
-_LOST_TURN = {"status": "error", "error": "The daemon stopped during this turn."}
 
 
 class Lists(Part):
@@ -42,7 +41,7 @@ class Lists(Part):
         self._directory = Directory(None)
         self._projects: list[m.ProjectDescriptor] = []
         self._are_agents_fresh = self._awaits_workspaces = False
-        self._lost_turns: dict[str, m.AgentSnapshot] = {}
+        self._lost_turns = LostTurns()
         self._sought_workspaces: set[str] = set()
         self._published: dict[Kind, dict[str, Json]] = {"projects": {}, "workspaces": {}, "agents": {}}
         self._shaped: dict[str, tuple[m.AgentSnapshot, bool, Json]] = {}
@@ -58,14 +57,17 @@ class Lists(Part):
 
     def is_running(self, agent_id: str) -> bool:
         """Returns whether the list shows an agent at work."""
-        agent = self.agents.get(agent_id)
-        is_running = read(agent, "status") == "running" or bool(read(agent, "active_turn"))
-        return is_running and self._lost_turns.get(agent_id) is not agent
+        return looks_running(self.agents.get(agent_id)) and not self._lost_turns.reason(agent_id)
 
     def add(self, agent: m.AgentSnapshot) -> None:
         """Lists an agent that was just created, unless the daemon's update was quicker."""
         self.agents.setdefault(agent.id, agent)
         self._changed()
+
+    def note_new_history(self, agent_id: str) -> None:
+        """Learns that an agent's history has a new epoch."""
+        if not self._are_agents_fresh:
+            self._lost_turns.note_new_history(agent_id)
 
     def connected(self, daemon: Daemon) -> None:
         """Notes that the lists are being fetched."""
@@ -99,7 +101,9 @@ class Lists(Part):
             return known
         waiting = [requests.shape(each) for each in requests.pending(agent)] if self.is_current else []
         shape = shapes.agent(key, agent, waiting)
-        return agent, self.is_current, shape | _LOST_TURN if self._lost_turns.get(key) is agent else shape
+        if (reason := self._lost_turns.reason(key)) and not waiting:
+            shape |= {"status": "error", "attention": None, "error": reason}
+        return agent, self.is_current, shape
 
     def _publish(self, kind: Kind, now: dict[str, Json]) -> None:
         before, self._published[kind] = self._published[kind], now
@@ -113,6 +117,7 @@ class Lists(Part):
             async with aclosing(self._line.client._listing.watch(self._directory)) as lists:
                 async for _ in lists:
                     self.agents = self._directory.agents
+                    self._lost_turns.follow(self.agents)
                     if not self._are_agents_fresh:
                         self.failure, self._are_agents_fresh = None, True
                         self._line.spawn(self._find_lost_turns)
@@ -129,7 +134,8 @@ class Lists(Part):
         for key, agent in [*self.agents.items()]:
             with suppress(*EXPECTED):
                 if await self._line.client.agents._is_left_over(agent):
-                    self._lost_turns[key] = agent
+                    self._lost_turns.add(agent, KILLED)
+                    self._lost_turns.follow(self.agents)  # The agent may have begun another turn meanwhile.
                     self._shaped.pop(key, None)
                     self._changed()
 

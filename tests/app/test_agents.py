@@ -1,5 +1,6 @@
 """Lists, requests, attention, diffs and terminals."""
 
+import asyncio
 import base64
 import time
 
@@ -44,6 +45,40 @@ async def test_a_turn_that_died_with_its_daemon_is_not_listed_as_running(release
         daemon.restart(killed=True)
         await view.start(daemon.address)
         await view.until(lambda: view.agents.get(agent.id, {}).get("status") == "error")
+
+
+@releases
+@pytest.mark.parametrize("killed", [False, True])
+async def test_a_turn_that_died_on_screen_stays_failed_until_the_next_one(release, killed):
+    async with watching(release) as (daemon, agent, view):
+        await view.send(agent.id, "sleep 60")
+        await view.until(lambda: view.agents[agent.id]["status"] == "running")
+        for _ in range(2):
+            daemon.restart(killed=killed)
+            await view.until(lambda: daemon.sockets and agent.snapshot.status == "idle")
+            await view.agrees_with(agent)
+            await view.on_host("renameAgent", agent=agent.id, title=f"After {daemon.restarts}")
+            await view.until(lambda: view.agents[agent.id]["title"] == f"After {daemon.restarts}")
+            assert view.agents[agent.id]["status"] == "error"
+            assert "The daemon" in view.agents[agent.id]["error"]
+        await view.send(agent.id, "again", "queue")
+        await view.until(lambda: view.agents[agent.id]["status"] == "idle")
+        assert view.agents[agent.id]["error"] is None
+
+
+@releases
+async def test_a_turn_that_finished_unseen_before_a_restart_is_not_called_lost(release):
+    async with watching(release) as (daemon, agent, view):
+        usual, may_end = daemon.script, asyncio.Event()
+        daemon.script = lambda turn: asyncio.gather(usual(turn), may_end.wait())
+        await view.send(agent.id, "hello")
+        await view.until(lambda: view.agents[agent.id]["status"] == "running")
+        daemon.drop(m.AgentUpdate, None)
+        may_end.set()
+        await view.until(lambda: agent.turn is None)
+        daemon.restart()
+        await view.until(lambda: view.host["isCurrent"] and view.agents[agent.id]["status"] != "running")
+        assert view.agents[agent.id]["error"] is None
 
 
 @releases
