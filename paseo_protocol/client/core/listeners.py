@@ -58,15 +58,16 @@ class Listener:
 def with_subscription_id(request: Any, request_id: str, subscription_id: str | None) -> Any:
     """Returns a copy of the request that asks to subscribe. In owned mode, `subscription_id` must be None."""
     update: dict[str, object] = {"request_id": request_id}
-    if isinstance(request, m.FetchAgentsRequest | m.FetchWorkspacesRequest):
+    kind = type_of(request)  # Naming the classes instead would load the models of every kind.
+    if kind in ("fetch_agents_request", "fetch_workspaces_request"):
         update["subscribe"] = m.DirectorySubscription(subscription_id=subscription_id)
-    elif isinstance(request, m.WorkspaceLabelListRequest):
+    elif kind == "workspace.label.list.request":
         update["subscribe"] = m.WorkspaceLabelListRequestSubscribe(subscription_id=subscription_id)
-    elif isinstance(request, m.FsFileSubscribeRequest | m.SubscribeCheckoutDiffRequest):
+    elif kind in ("fs.file.subscribe.request", "subscribe_checkout_diff_request"):
         update["subscription_id"] = subscription_id
-    elif isinstance(request, m.CreationSubscribeRequest):
+    elif kind == "creation.subscribe.request":
         update["subscribe"] = None
-    elif isinstance(request, m.HostsListRequest):
+    elif kind == "hosts.list.request":
         update["observe"] = True
     return request.model_copy(update=update)
 
