@@ -13,6 +13,8 @@ from paseo_protocol.client.core.errors import ConnectFailed, Disconnected, Tampe
 from paseo_protocol.client.core.features import Daemon
 
 _LOOPBACK = re.compile(r"(.+\.)?localhost\.?|127(\.\d+){3}|::1")
+_TRY_AGAIN_LATER = re.compile(r"closed the connection: (.+) \(1013\)$")
+"""`paseoctl app` closes with this code, and says why it cannot reach the daemon that it forwards to."""
 
 
 def is_loopback(address: Address) -> bool:
@@ -36,6 +38,8 @@ def why_failed(failure: Exception, address: Address, page: Page, *, has_connecte
         return "The connection was lost."
     if type(failure) is not ConnectFailed or address.pairing:
         return sentence(str(failure))
+    if forwarded := _TRY_AGAIN_LATER.search(str(failure)):
+        return sentence(forwarded[1])
     reason = f"Cannot reach a daemon at {address}."
     if has_connected or page.host in (str(address), address.host):
         return f"{reason} Check that it is running."

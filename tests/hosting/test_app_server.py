@@ -8,6 +8,7 @@ from dataclasses import replace
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from app_support import View
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
@@ -177,3 +178,14 @@ def test_each_side_learns_when_the_other_has_gone():
                     await page.send(HELLO)
 
     asyncio.run(scenario())
+
+
+def test_the_app_shows_why_the_daemon_behind_the_server_is_out_of_reach():
+    async def main():
+        async with StandIn() as daemon, app_for(daemon.address) as app, View() as view:
+            daemon.restart(down_for=float("inf"))
+            await view.start(app)
+            reason = await view.until(lambda: view.host["reason"])
+            assert reason == f"Cannot reach {daemon.address}: it is not running."
+
+    asyncio.run(main())
