@@ -105,7 +105,7 @@ TOOL_CALLS = [
     (call("nap", m.ShellDetail(command="sleep 9"), m.CanceledToolCall), "Run sleep 9 Cancelled", "sleep 9"),
     (
         call("dev", m.ShellDetail(command="npm start"), m.RunningToolCall),
-        "Run npm start Running",
+        "Run npm start No result yet",
         "npm start",
     ),
 ]

@@ -21,7 +21,7 @@ _ROWS = """log => [...log.querySelectorAll("[data-row]")].map(row => [
     row.dataset.row,
     row.dataset.kind,
     row.querySelector(".verbatim, .markdown, .summary").innerText.replace(/\\s+/g, " ").trim()
-        + (row.querySelector("[aria-label=Running]") ? " (running)" : ""),
+        + (row.querySelector("[aria-label=Running], [aria-label='No result yet']") ? " (running)" : ""),
 ])"""
 _STATUS_AND_ROWS = f"""(log => {{
     log?.querySelector(".timeline-edge button")?.click();

@@ -57,6 +57,24 @@ def test_the_start_shows_progress_and_says_why_it_failed(new_daemon, new_page, a
     expect(page.get_by_role("progressbar")).to_be_visible()
 
 
+def test_a_start_that_hangs_says_so(new_daemon, new_page, axe_faults):
+    screen = Screen(page := new_page(service_workers="block"), axe_faults)
+    url = f"http://{new_daemon().address}/"
+    page.route("**/assets/*.js", lambda route: route.abort())
+    page.goto(url)
+    expect(page.get_by_text("Rambla has not started yet.")).to_be_visible(timeout=30_000)
+    page.unroute("**/assets/*.js")
+
+    page.context.route(WORKER, lambda _: None)
+    page.add_init_script("indexedDB.open = () => ({})")
+    page.clock.install()
+    page.goto(url)
+    expect(page.get_by_role("progressbar")).to_be_visible(timeout=30_000)
+    screen.wait_until(lambda: page.clock.fast_forward(10_000) or screen.button("Reload").count())
+    screen.says("The download has stalled.")
+    expect(page.get_by_text("Rambla has not started yet.")).to_have_count(0)
+
+
 def test_the_cached_agent_is_drawn_before_python_has_loaded(new_daemon, open_app, axe_faults):
     daemon = new_daemon()
     agent = daemon.add_agent(cwd="/code/shop", title="Kept")

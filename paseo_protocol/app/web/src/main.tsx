@@ -16,8 +16,12 @@ followViewport();
 followAttention();
 reportLifecycle();
 
-void readCachedAgents().then(([latest]) => {
+// Storage can hang, and the page must still be able to say so.
+const patience = new Promise<[]>((resolve) => setTimeout(resolve, 2000, []));
+void Promise.race([readCachedAgents(), patience]).then(([latest]) => {
   // The installed app starts without a fragment, and so does a bookmark. Both resume where the user was.
   if (latest && !location.hash) navigate({ page: "agent", host: latest.host, agent: latest.id }, { replace: true });
-  render(<Shell />, document.getElementById("app")!);
+  const root = document.getElementById("app")!;
+  root.replaceChildren();
+  render(<Shell />, root);
 });

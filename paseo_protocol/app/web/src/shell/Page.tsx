@@ -67,17 +67,19 @@ interface NotFoundProps {
   title: string;
   to?: Route;
   link?: string;
+  notices?: ComponentChildren;
   children: string;
 }
 
-export function NotFound({ title, to = { page: "home" }, link = "Go to the overview", children }: NotFoundProps) {
+export function NotFound(props: NotFoundProps) {
+  const { title, to = { page: "home" }, link = "Go to the overview", notices, children } = props;
   const action = (
     <a class="button secondary" href={hrefOf(to)}>
       {link}
     </a>
   );
   return (
-    <Page title="Not found">
+    <Page title="Not found" notices={notices}>
       <Empty icon="search" title={title} action={action}>
         {children}
       </Empty>

@@ -1,5 +1,6 @@
 // How the state of an agent, a host or a workspace is named and drawn, wherever it appears.
 import type { Agent, Host, Workspace } from "../contract";
+import { listsOf } from "../state";
 import { Icon, type IconName } from "../ui";
 
 interface Status {
@@ -20,6 +21,7 @@ const AGENT_STATUSES: Record<NonNullable<Agent["attention"]> | Agent["status"], 
 };
 
 const NOT_CURRENT: Status = { label: "Not current", icon: "clock", tone: "plain" };
+const NOT_SENT: Status = { label: "Prompt not sent", icon: "alert", tone: "warning" };
 
 export function isAtWork(agent: Agent): boolean {
   return agent.status === "running" || agent.status === "starting";
@@ -29,6 +31,9 @@ export function isAtWork(agent: Agent): boolean {
 export function agentStatus(host: Host | undefined, agent: Agent | undefined): Status {
   if (!host?.isCurrent || !agent) return NOT_CURRENT;
   if (isAtWork(agent) && agent.attention !== "permission") return AGENT_STATUSES[agent.status];
+  // The user may have left long before a prompt failed, and would take "Finished" for its answer.
+  const hasUnsent = listsOf(host.id).unsent.value.some((each) => each.agent === agent.id && each.status === "failed");
+  if (hasUnsent && agent.attention !== "permission") return NOT_SENT;
   return AGENT_STATUSES[agent.attention ?? agent.status];
 }
 

@@ -15,6 +15,7 @@ import type { Row } from "../contract";
 import type * as wire from "../generated/wire";
 import type { Entry } from "../state/timelines";
 import { Icon } from "../ui";
+import { isUnderWay } from "./activity";
 import { Disclosure } from "./Disclosure";
 import { firstLine, isDrawable, misfitOf, typeOf, unwrapped } from "./items";
 import { Time } from "./Time";
@@ -79,7 +80,7 @@ function Item({ row, entry, reader }: RowProps & { row: Row }): ComponentChildre
     case "notification":
       return <Message level={item.level} text={item.message} />;
     case "compaction":
-      return <Compaction item={item} />;
+      return <Compaction item={item} isLive={isUnderWay(reader.timeline, row)} />;
     case "plugin":
       return (
         <Disclosure entry={entry} icon="tool" title={item.pluginId} subject={item.kind}>
@@ -151,13 +152,14 @@ function Tasks({ tasks }: { tasks: wire.TodoTask[] }) {
   );
 }
 
-function Compaction({ item }: { item: wire.CompactionItem }) {
+function Compaction({ item, isLive }: { item: wire.CompactionItem; isLive: boolean }) {
+  const begun = isLive ? "Compacting the context…" : "Began to compact the context";
   const how = item.trigger === "manual" ? " on request" : "";
   const size = item.preTokens ? ` from ${counted(item.preTokens, "token")}` : "";
   return (
     <p class="compaction">
       <Icon name="compact" />
-      {item.status === "loading" ? "Compacting the context…" : `Context compacted${how}${size}`}
+      {item.status === "loading" ? begun : `Context compacted${how}${size}`}
     </p>
   );
 }

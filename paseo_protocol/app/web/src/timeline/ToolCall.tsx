@@ -8,6 +8,7 @@ import { ToolDetail } from "../content/ToolDetail";
 import type * as wire from "../generated/wire";
 import { agentOf, hrefOf } from "../state";
 import { Icon, type IconName } from "../ui";
+import { isUnderWay } from "./activity";
 import { Disclosure } from "./Disclosure";
 import { errorText, firstLine } from "./items";
 import { Message, type RowProps } from "./Row";
@@ -40,6 +41,8 @@ export function ToolCall({ call, entry, reader }: RowProps & { call: wire.ToolCa
   const { ref, state } = reader.timeline;
   const folder = useComputed(() => agentOf(ref.host, ref.agent)?.cwd).value;
   const subagent = state.value?.subagents.find(({ toolCall }) => toolCall === call.callId);
+  const hasLiveSubagent = state.value?.status === "current" && subagent?.status === "running";
+  const isLive = hasLiveSubagent || isUnderWay(reader.timeline, entry.row.value);
   const { subject, ...summary } = summarize(call, folder);
   const link = subagent && (
     <a class="button ghost small" href={hrefOf({ page: "agent", ...ref, subagent: subagent.id })}>
@@ -51,7 +54,7 @@ export function ToolCall({ call, entry, reader }: RowProps & { call: wire.ToolCa
       entry={entry}
       {...summary}
       subject={typeof subject === "string" ? firstLine(subject) : undefined}
-      notes={<Outcome call={call} isCurrent={state.value?.status === "current"} />}
+      notes={<Outcome call={call} isLive={isLive} />}
       link={link}
     >
       {call.agentMessage ? <Markdown text={call.agentMessage.text} /> : <ToolDetail detail={call.detail} />}
@@ -98,10 +101,10 @@ function summarize({ name, detail, agentMessage }: wire.ToolCallItem, folder: st
   }
 }
 
-function Outcome({ call: { status, detail }, isCurrent }: { call: wire.ToolCallItem; isCurrent: boolean }) {
+function Outcome({ call: { status, detail }, isLive }: { call: wire.ToolCallItem; isLive: boolean }) {
   const exitCode = detail.type === "shell" ? detail.exitCode : null;
-  // A call that was running when the rows were saved, or the host was lost, may have ended since.
-  if (status === "running") return <Icon name={isCurrent ? "spinner" : "clock"} size={14} label="Running" />;
+  if (status === "running" && isLive) return <Icon name="spinner" size={14} label="Running" />;
+  if (status === "running") return <Icon name="clock" size={14} label="No result yet" />;
   if (status === "canceled") return <span class="badge">Cancelled</span>;
   if (status === "failed") return <span class="badge danger">Failed</span>;
   if (status !== "completed") return <span class="badge">{String(status)}</span>;

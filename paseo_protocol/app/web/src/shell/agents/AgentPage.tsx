@@ -1,4 +1,5 @@
 import { Composer } from "../../composer/Composer";
+import { StrandedPrompts } from "../../composer/StrandedPrompts";
 import type { Agent, Host, TimelineRef } from "../../contract";
 import { Requests } from "../../requests/Requests";
 import { agentOf, areHostsKnown, hostOf, hosts, hrefOf, isNarrow, workspaceOf } from "../../state";
@@ -17,8 +18,11 @@ export function AgentPage(timeline: TimelineRef) {
   const host = hostOf(timeline.host);
   const agent = agentOf(timeline.host, timeline.agent);
   if (host?.isCurrent && !agent) {
+    const prompts = <StrandedPrompts host={host.id} agent={timeline.agent} />;
     return (
-      <NotFound title="This agent is not on the host">It was archived or deleted, or the address is wrong.</NotFound>
+      <NotFound title="This agent is not on the host" notices={prompts}>
+        It was archived or deleted, or the address is wrong.
+      </NotFound>
     );
   }
 

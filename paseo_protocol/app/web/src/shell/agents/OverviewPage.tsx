@@ -1,3 +1,4 @@
+import { StrandedPrompts } from "../../composer/StrandedPrompts";
 import { allAgents, hosts, hrefOf, type Route } from "../../state";
 import { Empty, Icon } from "../../ui";
 import { HostNotice } from "../hosts/HostNotice";
@@ -10,7 +11,10 @@ import { AgentList } from "./AgentList";
 export function OverviewPage() {
   if (hosts.value.length === 0) return <HostsPage />;
   const agents = allAgents.value;
-  const notices = hosts.value.map((host) => <HostNotice key={host.id} host={host} lead={`${host.label}:`} />);
+  const notices = hosts.value.map((host) => [
+    <HostNotice key={host.id} host={host} lead={`${host.label}:`} />,
+    host.isCurrent && <StrandedPrompts key={`${host.id} prompts`} host={host.id} />,
+  ]);
   return (
     <Page title="Overview" actions={<NewAgentLink to={newAgentRoute()} />} notices={notices}>
       {agents.length > 0 ? (

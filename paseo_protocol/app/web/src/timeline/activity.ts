@@ -1,0 +1,15 @@
+import type { Row } from "../contract";
+import type { TimelineCopy } from "../state/timelines";
+
+/**
+ * True if the work that a row reports as begun can be taken to go on.
+ *
+ * A turn that is stopped, or dies with its daemon, may leave such a row as it is for good.
+ */
+export function isUnderWay({ ref, state }: TimelineCopy, row: Row): boolean {
+  if (state.value?.status !== "current") return false;
+  const { turn, subagents } = state.value;
+  if (ref.subagent) return subagents.some(({ id, status }) => id === ref.subagent && status === "running");
+  const isOfAnEarlierTurn = Date.parse(row.timestamp) < Date.parse(turn?.startedAt ?? "");
+  return turn !== null && !isOfAnEarlierTurn;
+}
