@@ -63,7 +63,7 @@ async def ours(daemon: StandIn) -> float:
 
 
 def rows() -> Iterator[Row]:
-    for release in ("0.5.0-beta.4", "0.11.1"):
+    for release in ("0.5.0-beta.4", "0.17.4"):
         times: dict[object, list[float]] = {ours: [], bare: []}
         for reader in [ours, bare] * ROUNDS:
             with StandIn(release) as daemon:

@@ -14,7 +14,7 @@ from paseo_protocol.standin import StandIn
 from paseo_protocol.timeline import Appended, Inserted
 
 AGENTS, ROWS, DISCONNECTS = 20, 100_000, 200
-RELEASES = ("0.1.102", "0.5.0-beta.4", "0.11.1")
+RELEASES = ("0.1.102", "0.5.0-beta.4", "0.17.4")
 
 
 def open_files() -> int:

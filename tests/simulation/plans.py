@@ -9,7 +9,7 @@ import random
 from dataclasses import dataclass, replace
 from itertools import count
 
-OLD, STORING, LATEST = RELEASES = "0.1.102", "0.5.0-beta.4", "0.11.1"
+OLD, STORING, LATEST = RELEASES = "0.1.102", "0.5.0-beta.4", "0.17.4"
 HISTORIES = "whole", "without_prompts", "none"
 INCIDENTS = {
     "cut": 10,
