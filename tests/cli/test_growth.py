@@ -2,7 +2,6 @@
 
 import cProfile
 import json
-import pstats
 
 import large_inputs
 import pytest
@@ -52,7 +51,8 @@ def assert_linear(prepare, arguments):
         prepare(size)
         with cProfile.Profile() as profile:
             invoke(arguments)
-        calls.append(pstats.Stats(profile).total_calls)
+        # pstats would keep only one of several generated methods that share a name and a line.
+        calls.append(sum(entry.callcount for entry in profile.getstats()))
     _, small, middle, large = calls
     assert large - middle <= 2.1 * (middle - small)
 

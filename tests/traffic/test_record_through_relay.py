@@ -40,7 +40,7 @@ def test_a_recording_through_the_relay_has_the_frames_and_no_credential(tmp_path
 def test_a_misplaced_link_is_not_printed():
     link = write_link("127.0.0.1:1", Pairing("srv_a", bytes(32)))
     done = compat("matrix", link)
-    assert (done.returncode, "extra argument" in done.stderr, "eyJ" in done.stderr) == (2, True, False)
+    assert (done.returncode, "after --host" in done.stderr, "eyJ" in done.stderr) == (2, True, False)
 
 
 @pytest.mark.parametrize(
