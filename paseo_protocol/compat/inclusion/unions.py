@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -154,7 +155,7 @@ def tags_differ(writer: Leaf, reader: Leaf, tag: str | None) -> bool:
 
 def branch_label(writer: Leaf, tag: str | None, reader: Shape, name: str | None = None) -> str:
     """Describes a branch by its tags (`type: "tool_call", status: "paused"`), or else its name or keys."""
-    keys = dict.fromkeys([tag, *(union.tag for union in unions_in(reader))])
+    keys = {tag, *_tags_in(reader)}
     fields = (
         {key: writer.fields[key] for key in writer.required if key in keys}
         if isinstance(writer, Object)
@@ -168,6 +169,11 @@ def branch_label(writer: Leaf, tag: str | None, reader: Shape, name: str | None 
     label = ", ".join(f"{key}: {' or '.join(map(show, values))}" for key, values in tags.items())
     held = ", ".join(map(show, writer.required or writer.fields)) if isinstance(writer, Object) else ""
     return label or name or writer.name or f"with {held or 'no name'}"
+
+
+@lru_cache(maxsize=256)  # Each of thousands of missing branches is described against the same reader.
+def _tags_in(shape: Shape) -> frozenset[str | None]:
+    return frozenset(union.tag for union in unions_in(shape))
 
 
 def unions_in(shape: Shape) -> Iterator[Union]:
