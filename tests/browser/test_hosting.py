@@ -146,7 +146,8 @@ def test_it_starts_offline_and_takes_only_a_whole_update(host, open_app):
     for name, text in zip(("index.html", "service-worker.js"), first, strict=True):
         (host.site / name).write_text(text)
     deploy(host.site, "second")
-    assert page.evaluate(UPDATE) == "installed"
+    # The reload made the browser look for an update too. A try may join that one, which is broken.
+    assert "installed" in (page.evaluate(UPDATE) for _ in range(3))
     assert len(page.evaluate(BUILDS_KEPT)) >= 2  # The open page may still need the first build's files.
     page.reload()
     expect(page.locator("html")).to_have_attribute("data-build", "second")
