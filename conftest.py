@@ -1,4 +1,5 @@
 import compileall
+import gc
 import os
 import tempfile
 import uuid
@@ -18,6 +19,12 @@ def pytest_configure(config):
 def pytest_sessionstart():
     """Where Python is told to write no bytecode, each subprocess of a test would compile the package."""
     compileall.compile_dir(Path(__file__).with_name("paseo_protocol"), quiet=1)
+
+
+def pytest_collection_finish():
+    """Keeps the collected tests out of garbage collections, whose pauses would outlast a short timeout."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -221,7 +221,7 @@ async def test_a_request_outlives_any_number_of_cuts_that_come_with_or_without_i
 
 
 async def test_a_timeline_says_why_it_is_behind_while_it_tries_again():
-    async with connected(timeout=0.3) as (daemon, client):
+    async with connected(timeout=1) as (daemon, client):
         async with client.timeline(daemon.add_agent().id) as timeline:
             daemon.drop(m.FetchAgentTimelineResponse)
             daemon.disconnect()
