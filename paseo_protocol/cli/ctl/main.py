@@ -14,6 +14,7 @@ import typer
 from paseo_protocol.cli.addresses import with_given_headers
 from paseo_protocol.cli.ctl import commands, resources
 from paseo_protocol.cli.ctl.app import open_app
+from paseo_protocol.cli.ctl.desktop import open_desktop
 from paseo_protocol.cli.ctl.options import Command, Group
 from paseo_protocol.cli.ctl.screen import show_error
 from paseo_protocol.cli.ctl.settings import CommandError, Settings
@@ -42,6 +43,7 @@ permit.command(cls=Command)(commands.answer)
 app.add_typer(permit, name="permit")
 
 app.command("app", cls=Command)(open_app)
+app.command("desktop", cls=Command)(open_desktop)
 app.command(cls=Command)(resources.status)
 for name, summary in resources.GROUPS.items():
     app.add_typer(typer.Typer(cls=resources.LazyGroup, help=summary), name=name)

@@ -70,11 +70,11 @@ class Group(TyperGroup):
         self.params += _shared_options()
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        """Finds the command. A folder in its place, which `paseo` opens in the app, gets its own error."""
+        """Finds the command. A folder in its place is opened in the desktop app (T15.8)."""
         if not ctx.parent and not ctx.resilient_parsing and args[0] not in self.commands:
             with suppress(OSError):
-                if Path(args[0]).is_dir():
-                    ctx.fail("opening a folder in the desktop app is not supported")
+                if args[0].strip() and not args[0].startswith("-") and Path(args[0]).is_dir():
+                    args = ["desktop", *args]
         return super().resolve_command(ctx, args)
 
 

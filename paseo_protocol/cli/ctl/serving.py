@@ -33,7 +33,7 @@ def write_app(settings: Settings, folder: Path) -> None:
     """Builds the app, copies it to a folder, and prints the folder's path."""
     with _naming_files():
         check_destination(folder)
-    with _built(settings) as built, _naming_files():
+    with built_for(settings) as built, _naming_files():
         copy_app(built, folder)
     print(folder.resolve())
 
@@ -41,20 +41,18 @@ def write_app(settings: Settings, folder: Path) -> None:
 def serve_app(settings: Settings, listen: str | None, *, demo: bool, opens_browser: bool) -> None:
     """Builds the app, prints its URL, and serves it until the process is interrupted or terminated."""
     with _bind(listen, _DEMO_PORT if demo else _PORT) as bound:
-        daemons = [] if demo else _daemons(settings, is_private=_is_private(bound))
-        with _built(settings) as built:
+        daemons = [] if demo else daemons_to_try(settings, is_private=_is_private(bound))
+        with built_for(settings) as built:
             asyncio.run(_serve(built, bound, daemons, opens_browser=opens_browser))
 
 
 async def _serve(built: Path, bound: socket.socket, daemons: list[Address], *, opens_browser: bool) -> None:
     async with AsyncExitStack() as stack:
-        if daemons:
-            is_here = daemons[0].unix_socket or daemons[0].host in ("localhost", _LOOPBACK, "::1")
-            label = "This computer" if is_here and not daemons[0].pairing else str(daemons[0])
-        else:
+        label = label_of(daemons)
+        if not daemons:
             from paseo_protocol.standin.demo import demo_daemon
 
-            label, daemons = "Demo", [Address.parse((await stack.enter_async_context(demo_daemon())).address)]
+            daemons = [Address.parse((await stack.enter_async_context(demo_daemon())).address)]
         await stack.enter_async_context(serving_app(built, bound, Forwarder(daemons, notice), label))
         stopped, loop = asyncio.Event(), asyncio.get_running_loop()
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -72,11 +70,19 @@ async def _serve(built: Path, bound: socket.socket, daemons: list[Address], *, o
                 await asyncio.wait_for(stopped.wait(), UNUSED_SECONDS / 10)
 
 
+def label_of(daemons: list[Address]) -> str:
+    """Returns the name under which the app lists the daemon. No `daemons` means the demo."""
+    if not daemons:
+        return "Demo"
+    is_here = daemons[0].unix_socket or daemons[0].host in ("localhost", _LOOPBACK, "::1")
+    return "This computer" if is_here and not daemons[0].pairing else str(daemons[0])
+
+
 def _is_private(bound: socket.socket) -> bool:
     return ip_address(bound.getsockname()[0]).is_loopback
 
 
-def _daemons(settings: Settings, *, is_private: bool) -> list[Address]:
+def daemons_to_try(settings: Settings, *, is_private: bool) -> list[Address]:
     """Returns the daemons to try. They keep their credentials only if no other machine can reach the app."""
     found = discovery.candidates(settings.host, os.environ, settings.header)
     if is_private:
@@ -111,7 +117,9 @@ def _bind(listen: str | None, usual_port: int) -> socket.socket:
 
 
 @contextmanager
-def _built(settings: Settings) -> Iterator[Path]:
+def built_for(settings: Settings) -> Iterator[Path]:
+    """Builds the app if that is needed, reporting each step, and yields its folder."""
+
     def report(step: str) -> None:
         if not settings.quiet:
             notice(f"{step}...")

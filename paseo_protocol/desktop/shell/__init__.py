@@ -1,0 +1,1 @@
+"""The Qt side of the desktop: windows, menus and web views. It needs the extra `desktop`."""

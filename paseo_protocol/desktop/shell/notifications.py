@@ -1,0 +1,32 @@
+"""Shows the app's notifications through the system."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QProcess
+from PySide6.QtWebEngineCore import QWebEngineNotification
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon
+
+
+class Notifier:
+    """Uses the system's tray, or else `notify-send`. `open_route` gets the route of a clicked notification."""
+
+    def __init__(self, open_route: Callable[[str], None]) -> None:
+        self._route = ""
+        self.tray = QSystemTrayIcon(QApplication.windowIcon())
+        self.tray.setToolTip("Rambla")
+        self.tray.messageClicked.connect(lambda: open_route(self._route))
+        self.tray.activated.connect(lambda _: open_route(self._route))
+
+    def present(self, notification: QWebEngineNotification) -> None:
+        """Shows a notification. The app tags each one with the route of its agent."""
+        title, body, self._route = notification.title(), notification.message(), notification.tag()
+        if QSystemTrayIcon.isSystemTrayAvailable():
+            self.tray.show()
+            self.tray.showMessage(title, body, self.tray.icon())
+        else:  # GNOME has no tray. It reads the body as markup, and `notify-send` expands backslashes in it.
+            text = html.escape(body, quote=False).replace("\\", "\\\\")
+            QProcess.startDetached("notify-send", ["--app-name=Rambla", "--", title, text])
+        notification.show()
