@@ -7,13 +7,12 @@ Once asked for, a test that skips fails. Playwright keeps an event loop running 
 this folder apart from the other tests, and put asyncio servers in a thread or a subprocess.
 """
 
-import os
 import shutil
 from contextlib import ExitStack
 
 import pytest
+from on_request import hooks_for
 
-REQUESTED = os.environ.get("PASEO_BROWSER_TESTS") == "1"
 CHROMIUM_OPTIONS = [
     "--disable-gpu",
     "--disable-quic",
@@ -24,32 +23,9 @@ PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touc
 APP_TIMEOUT = 60_000
 """The milliseconds to wait for the app, which has to start Python on what may be a busy machine."""
 
-
-class SkippedModule(pytest.Module):
-    """Skips a test file without importing it, so that it may import Playwright at its top."""
-
-    def collect(self):
-        pytest.skip(f"{self.path.name} needs Chromium and Playwright; tests/browser/conftest.py says how")
-
-
-def pytest_pycollect_makemodule(module_path, parent):
-    return None if REQUESTED else SkippedModule.from_parent(parent, path=module_path)
-
-
-def refuse_skip(report):
-    if REQUESTED and report.skipped:
-        report.outcome, report.longrepr = "failed", f"A browser test must not be skipped: {report.longrepr}"
-    return report
-
-
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_makereport():
-    return refuse_skip((yield))
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report():
-    return refuse_skip((yield))
+pytest_pycollect_makemodule, pytest_runtest_makereport, pytest_make_collect_report = hooks_for(
+    "PASEO_BROWSER_TESTS", "Chromium and Playwright; tests/browser/conftest.py says how"
+)
 
 
 @pytest.fixture(scope="session")

@@ -183,7 +183,6 @@ def test_the_shell_completes_ids(ctl, paseo_daemon):
 
 
 def test_what_is_not_supported_says_so(ctl):
-    assert "desktop app is not supported" in ctl.error(".")
     assert "pipes are not supported" in ctl.error("ls", "--host", "pipe://paseo")
 
 

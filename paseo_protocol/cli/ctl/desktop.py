@@ -19,7 +19,9 @@ REQUIREMENT = "PySide6>=6.12,<7"
 
 def open_desktop(
     context: typer.Context,
-    folder: Annotated[str, typer.Argument(metavar="[DIR]", help="A project to open.", show_default=False)] = "",
+    folder: Annotated[
+        str, typer.Argument(metavar="[DIR]", help="A project to open.", show_default=False)
+    ] = "",
     demo: Annotated[bool, typer.Option("--demo", help="Show pretend agents, with no daemon.")] = False,
 ) -> None:
     """Open Rambla, the app, in a native window. `paseoctl DIR` is short for `paseoctl desktop DIR`."""
@@ -49,9 +51,13 @@ def _launch(settings: Settings, project: str, *, demo: bool, is_named: bool) -> 
         raise CommandError("DESKTOP_UNAVAILABLE", _advice(error)) from None
     # Qt would abort the process.
     if sys.platform == "linux" and not any(map(os.getenv, ["DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"])):
-        raise CommandError("DESKTOP_UNAVAILABLE", "there is no display; `paseoctl app` serves a browser instead")
+        raise CommandError(
+            "DESKTOP_UNAVAILABLE", "there is no display; `paseoctl app` serves a browser instead"
+        )
     folder = data_folder(daemons, os.environ, is_named=is_named)
-    launch = Launch(project, daemons, serving.label_of(daemons), folder, lambda: serving.built_for(settings), notice)
+    launch = Launch(
+        project, daemons, serving.label_of(daemons), folder, lambda: serving.built_for(settings), notice
+    )
     if not run(launch) and not settings.quiet:
         notice("Rambla is already running, and has opened a new window.")
 

@@ -37,30 +37,35 @@ def register_scheme() -> None:
     QWebEngineUrlScheme.registerScheme(scheme)
 
 
-def app_profile(built: Path, folder: Path, label: str, proxy_key: str) -> QWebEngineProfile:
-    """Returns the only profile that can load the app in `built`. It stores its data under `folder`."""
-    profile = QWebEngineProfile("app")
-    profile.setPersistentStoragePath(str(folder / "storage"))
-    profile.setCachePath(str(folder / "cache"))
-    profile.setPersistentPermissionsPolicy(QWebEngineProfile.PersistentPermissionsPolicy.StoreInMemory)
-    profile.installUrlSchemeHandler(urls.SCHEME.encode(), _Files(built, profile))
-    profile.setUrlRequestInterceptor(_ProxyKey(proxy_key, profile))
-    profile.queryPermission(QUrl(urls.ORIGIN), QWebEnginePermission.PermissionType.Notifications).grant()
-    attribute = QWebEngineSettings.WebAttribute
-    profile.settings().setAttribute(attribute.JavascriptCanAccessClipboard, True)
-    profile.settings().setAttribute(attribute.NavigateOnDropEnabled, False)
-    # This allows a host without TLS. The page's own policy still forbids every outside script.
-    profile.settings().setAttribute(attribute.AllowRunningInsecureContent, True)
-    hint = json.dumps({"listen": urls.PROXY, "useTls": False, "label": label})
-    source = f"window.__PASEO_INITIAL_DAEMON_CONNECTION__ = {hint}"
-    add_script(profile, source, QWebEngineScript.ScriptWorldId.MainWorld)
-    return profile
+class AppProfile(QWebEngineProfile):
+    """The only profile that can load the app in `built`. It stores its data under `folder`."""
+
+    def __init__(self, built: Path, folder: Path, label: str, proxy_key: str) -> None:
+        super().__init__("app")
+        self.setPersistentStoragePath(str(folder / "storage"))
+        self.setCachePath(str(folder / "cache"))
+        self.setPersistentPermissionsPolicy(QWebEngineProfile.PersistentPermissionsPolicy.StoreInMemory)
+        # Qt silently stops using these two unless Python keeps them.
+        self._files, self._key = _Files(built, self), _ProxyKey(proxy_key, self)
+        self.installUrlSchemeHandler(urls.SCHEME.encode(), self._files)
+        self.setUrlRequestInterceptor(self._key)
+        self.queryPermission(QUrl(urls.ORIGIN), QWebEnginePermission.PermissionType.Notifications).grant()
+        attribute = QWebEngineSettings.WebAttribute
+        self.settings().setAttribute(attribute.JavascriptCanAccessClipboard, True)
+        self.settings().setAttribute(attribute.NavigateOnDropEnabled, False)
+        # This allows a host without TLS. The page's own policy still forbids every outside script.
+        self.settings().setAttribute(attribute.AllowRunningInsecureContent, True)
+        hint = json.dumps({"listen": urls.PROXY, "useTls": False, "label": label})
+        source = f"window.__PASEO_INITIAL_DAEMON_CONNECTION__ = {hint}"
+        add_script(self, source, QWebEngineScript.ScriptWorldId.MainWorld)
 
 
 class AppPage(QWebEnginePage):
     """Shows the app and nothing else. A link that leads elsewhere goes to `open_link`."""
 
-    def __init__(self, profile: QWebEngineProfile, parent: QObject, open_link: Callable[[QUrl], None]) -> None:
+    def __init__(
+        self, profile: QWebEngineProfile, parent: QObject, open_link: Callable[[QUrl], None]
+    ) -> None:
         super().__init__(profile, parent)
         self._open_link = open_link
         self.newWindowRequested.connect(lambda request: open_link(request.requestedUrl()))

@@ -32,7 +32,8 @@ class GuestProfile(QWebEngineProfile):
             self.settings().setAttribute(QWebEngineSettings.WebAttribute[name], value)
         policy = QWebEngineSettings.UnknownUrlSchemePolicy.DisallowUnknownUrlSchemes
         self.settings().setUnknownUrlSchemePolicy(policy)
-        self.setUrlRequestInterceptor(_OnlyTheWeb(self))
+        self._filter = _OnlyTheWeb(self)  # Qt silently stops using it unless Python keeps it.
+        self.setUrlRequestInterceptor(self._filter)
         reporter = Path(__file__).with_name("report_keys.js").read_text("utf-8")
         add_script(self, f'({reporter})("{self.token}")', QWebEngineScript.ScriptWorldId.ApplicationWorld)
 

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication
 from paseo_protocol.client.address import Address
 from paseo_protocol.desktop import chromium
 from paseo_protocol.desktop.proxy import running_proxy
-from paseo_protocol.desktop.shell.app_page import app_profile, register_scheme
+from paseo_protocol.desktop.shell.app_page import AppProfile, register_scheme
 from paseo_protocol.desktop.shell.desktop import Desktop
 from paseo_protocol.desktop.shell.instance import Instance
 from paseo_protocol.files import InputError
@@ -74,7 +74,7 @@ def started(launch: Launch) -> Iterator[Desktop | None]:
         stack.enter_context(_repeating(UNUSED_SECONDS / 10, lambda: mark_used(built)))
         application.setWindowIcon(QIcon(str(built / "icon-512.png")))
         key = stack.enter_context(running_proxy(bound, launch.daemons, launch.warn))
-        profile = app_profile(built, launch.data_folder, launch.label, key)
+        profile = AppProfile(built, launch.data_folder, launch.label, key)
         desktop = Desktop(profile, launch.data_folder, launch.warn)
         stack.callback(desktop.shut_down)
         instance.on_later_start(desktop.open_window)

@@ -66,7 +66,10 @@ class Pane(QWidget):
         add_button("→", "Forward", self.view.forward)
         add_button("↻", "Reload", self.view.reload)
         back, forward, _ = bar.actions()
-        for button, step in ((back, QWebEnginePage.WebAction.Back), (forward, QWebEnginePage.WebAction.Forward)):
+        for button, step in (
+            (back, QWebEnginePage.WebAction.Back),
+            (forward, QWebEnginePage.WebAction.Forward),
+        ):
             button.setEnabled(False)
             self.view.pageAction(step).enabledChanged.connect(button.setEnabled)
         bar.addWidget(self.address)
