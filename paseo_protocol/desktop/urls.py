@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import quote, urlsplit
@@ -19,7 +20,7 @@ Destination = Literal["app", "pane", "system", "nowhere"]
 
 
 def project_url(folder: str) -> str:
-    """Returns the address that opens a project. The app replaces it at once, so a reload does not repeat it."""
+    """Returns the address that opens a project. The app replaces it, so a reload does not repeat it."""
     return f"{HOME}#/open?path={quote(os.fsencode(folder), safe='')}"
 
 
@@ -47,7 +48,7 @@ def pane_may_request(url: str) -> bool:
 def typed_url(text: str) -> str | None:
     """Completes what was typed in the address bar. Returns None if the pane may not show it."""
     url = text.strip()
-    if "://" not in url:
+    if not re.match(r"[a-zA-Z]+://", url):
         host = _scheme_and_host(f"//{url}")[1]
         url = f"http://{url}" if _is_local(host) or _is_literal(host) else f"https://{url}"
     try:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAction, QDesktopServices
+from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
 from PySide6.QtWebEngineCore import QWebEnginePage
 from PySide6.QtWidgets import QFileDialog, QMenu
 
@@ -34,7 +34,7 @@ def fill_menu_bar(window: Window) -> None:
 
     def add(menu: QMenu, name: str, act: Callable[[], object], *shortcuts: str) -> None:
         action = _add(menu, name, act)
-        action.setShortcuts(list(shortcuts))
+        action.setShortcuts([QKeySequence(each) for each in shortcuts])
         window.addAction(action)
 
     def trigger(action: QWebEnginePage.WebAction) -> None:

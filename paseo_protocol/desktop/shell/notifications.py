@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 
 class Notifier:
-    """Uses the system's tray, or else `notify-send`. `open_route` gets the route of a clicked notification."""
+    """Uses the system's tray, or else `notify-send`. `open_route` gets the route of a clicked one."""
 
     def __init__(self, open_route: Callable[[str], None]) -> None:
         self._route = ""

@@ -90,7 +90,8 @@ def test_a_page_gets_no_permission_window_or_dialog(desktop, guest, site):
 def test_the_app_can_embed_no_page_itself(window, site):
     embed = f"""new Promise(done => {{
         const frame = Object.assign(document.createElement("iframe"), {{ src: "{site.url}" }});
-        addEventListener("securitypolicyviolation", event => {{ frame.remove(); done(event.violatedDirective) }});
+        addEventListener("securitypolicyviolation", event => {{
+            frame.remove(); done(event.violatedDirective) }});
         document.body.append(frame) }})"""
     assert awaited(window.view, embed) == "frame-src"
     assert not site.requests
