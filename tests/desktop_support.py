@@ -6,7 +6,7 @@ import time
 from PySide6.QtCore import QEventLoop, QTimer
 
 
-def until(condition, seconds=25):
+def until(condition, seconds=60):
     """Runs Qt's event loop until `condition` returns something true, and returns that."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):

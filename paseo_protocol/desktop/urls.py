@@ -58,6 +58,11 @@ def typed_url(text: str) -> str | None:
     return url if pane_may_show(url) and " " not in urlsplit(url).netloc else None
 
 
+def shown_url(url: str) -> str:
+    """Returns an address without its password, and without its user name, which could pass for the host."""
+    return re.sub(r"^(\w+://)[^/?#]*@", r"\1", url)
+
+
 def _scheme_and_host(url: str) -> tuple[str, str]:
     try:
         parts = urlsplit(url)

@@ -145,6 +145,10 @@ def test_what_is_typed_in_the_address_bar(typed, url):
     assert urls.typed_url(typed) == url
 
 
+def test_the_address_bar_shows_no_credentials():
+    assert urls.shown_url("http://localhost:secret@example.com/@a") == "http://example.com/@a"
+
+
 def test_what_a_page_in_the_pane_may_load():
     assert all(
         map(urls.pane_may_request, ["ws://localhost:5173/", "data:,a", "blob:http://a/b", "about:blank"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QEvent, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QKeyEvent
 from PySide6.QtWebEngineCore import QWebEnginePage
 from PySide6.QtWidgets import QLabel, QLineEdit, QStackedWidget, QToolBar, QVBoxLayout, QWidget
@@ -49,8 +49,15 @@ class Pane(QWidget):
         self.address.setModified(False)
         self._show_address(url)
 
+    def event(self, event: QEvent) -> bool:
+        # Qt offers a key that the page did not use to the menus once more, starting from the view's parent.
+        if event.type() == QEvent.Type.ShortcutOverride and self.view.hasFocus():
+            return self.view.eventFilter(self, event)
+        return bool(super().event(event))
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Stops the keys that the page did not use. Only the policy lets one through to the app."""
+        event.accept()
 
     def _toolbar(self, close: Callable[[], None]) -> QToolBar:
         bar = QToolBar()
@@ -85,11 +92,8 @@ class Pane(QWidget):
             self._content.setCurrentWidget(self.message)
 
     def _show_address(self, url: QUrl) -> None:
-        # A user name could pass for the host, and a password must not be shown.
-        shown = QUrl(url)
-        shown.setUserInfo("")
         if not (self.address.hasFocus() and self.address.isModified()):
-            self.address.setText(shown.toDisplayString())
+            self.address.setText(urls.shown_url(url.toString()))
             self.address.setCursorPosition(0)
 
     def _open_outside(self) -> None:

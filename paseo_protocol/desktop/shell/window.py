@@ -90,7 +90,7 @@ class Window(QMainWindow):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Gives the menus a key that the app's page did not use."""
-        self._run_shortcut(pressed(event))
+        event.setAccepted(self._run_shortcut(pressed(event)))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.desktop.forget(self)

@@ -23,8 +23,8 @@ def guest(window, site):
     view = window.pane.view
     until(lambda: view.title() == "Shop" and not view.page().isLoading())
     focus(view)
-    click(view, "h1")
-    until(lambda: evaluate(view, "navigator.userActivation.hasBeenActive"))
+    # A new view drops input for a moment.
+    until(lambda: click(view, "h1") or evaluate(view, "navigator.userActivation.hasBeenActive"))
     return view
 
 
@@ -63,8 +63,17 @@ def test_a_page_has_nothing_of_the_apps(window, guest, site, tmp_path):
         assert awaited(guest, f"fetch('{url}', {{ mode: 'no-cors' }})") == "TypeError", url
     for url in (urls.HOME, file.as_uri(), "data:text/html,private"):
         assert not guest.page().acceptNavigationRequest(QUrl(url), None, True)
+    ended = []
+    guest.loadFinished.connect(ended.append)
     evaluate(guest, f"location = '{urls.HOME}'")
-    assert awaited(guest, "fetch('/').then(() => location.href)") == site.url
+    until(lambda: ended)
+    assert evaluate(guest, "location.href") == "about:blank#blocked"
+
+
+def test_the_pane_filters_what_a_page_loads(guest, site):
+    fetch = f"fetch('http://%s:{site.server_port}/', {{ mode: 'no-cors' }}).then(() => 'loaded')"
+    assert awaited(guest, fetch % "shop.localhost") == "loaded"
+    assert awaited(guest, fetch % urls.PROXY_NAME) == "TypeError"
 
 
 def test_only_the_app_can_use_the_proxy(window, guest):
@@ -147,9 +156,11 @@ def test_three_keys_are_reserved(window, guest, site):
 def test_the_address_bar(window, site):
     xdotool("key", "ctrl+l")
     until(lambda: window.pane and window.pane.address.hasFocus())
-    xdotool("type", "paseo://app/\n")
+    xdotool("type", "paseo://app/")
+    xdotool("key", "Return")
     until(lambda: "only http" in window.pane.message.text())
-    xdotool("key", "ctrl+l", "type", f"127.0.0.1:{site.server_port}/cart\n")
+    xdotool("key", "ctrl+l", "type", f"127.0.0.1:{site.server_port}/cart")
+    xdotool("key", "Return")
     until(lambda: window.pane.view.title() == "Shop")
     shows(window.pane.view, "The shop")
     assert window.pane.address.text() == f"{site.url}cart"

@@ -77,7 +77,10 @@ def test_three_starts_on_a_unix_socket(start, tmp_path):
         assert json.loads(file.read_text())["width"] == 1000
 
         # Only the stored cache tells the app which agent was open last.
-        assert bounds_of(window_of(start("desktop"), "Worker")) == [120, 80, 1000, 640]
+        third = start("desktop")
+        assert bounds_of(window_of(third, "Worker")) == [120, 80, 1000, 640]
+        third.kill()  # Once its daemon has gone, it would try the default address.
+        third.wait()
 
 
 def test_the_demo_after_a_crash_and_with_a_damaged_file(start):
