@@ -12,7 +12,7 @@ from paseo_protocol.client import Backoff
 from paseo_protocol.client.websocket import open_websocket
 from paseo_protocol.standin import StandIn
 
-OLDEST, NEWEST = "0.1.100", "0.17.4"
+OLDEST, NEWEST = "0.1.65-beta.3", "0.17.4"
 QUICK = Timing(Backoff(0.005, 0.02), patience=5, heartbeat=15, doubt=0.05, give_up=5, settle=0.01)
 PAGE = {"host": "app.test", "isSecure": False}
 

@@ -95,7 +95,8 @@ class Host(Part):
         """Caches the agent on screen, unless the host itself is not to be remembered."""
         pane = self.panes.focused
         if pane and pane.is_caught_up and self.entry.record and (agent := self.lists.agents.get(pane.key)):
-            self.cache.save(agent, self.lists.workspaces.get(read(agent, "workspace_id")), pane.replica)
+            workspace = self.lists.workspaces.get(self.lists.workspace_of(agent) or "")
+            self.cache.save(agent, workspace, pane.replica)
 
     def withdraw(self) -> None:
         """Takes all that the view has of this host away. Close its line afterwards."""

@@ -34,6 +34,7 @@ class Lists(Part):
         if cached:
             self.agents = {read(cached.agent, "id", ""): cached.agent}
             self.workspaces = {read(cached.workspace, "id", ""): cached.workspace} if cached.workspace else {}
+        self._workspace_at = _by_folder(self.workspaces)
         self._context = context
         self._host_id = host_id
         self._line = line
@@ -58,6 +59,11 @@ class Lists(Part):
     def is_running(self, agent_id: str) -> bool:
         """Returns whether the list shows an agent at work."""
         return looks_running(self.agents.get(agent_id)) and not self._lost_turns.reason(agent_id)
+
+    def workspace_of(self, agent: m.AgentSnapshot) -> str | None:
+        """Returns the id of an agent's workspace. The oldest daemons name none, and have one per folder."""
+        # COMPAT(agentWorkspace): added in v0.1.97, remove after 2027-06-26 once daemon floor >= v0.1.97.
+        return read(agent, "workspace_id") or self._workspace_at.get(read(agent, "cwd"))
 
     def add(self, agent: m.AgentSnapshot) -> None:
         """Lists an agent that was just created, unless the daemon's update was quicker."""
@@ -100,7 +106,7 @@ class Lists(Part):
         if known and known[0] is agent and known[1] == self.is_current:
             return known
         waiting = [requests.shape(each) for each in requests.pending(agent)] if self.is_current else []
-        shape = shapes.agent(key, agent, waiting)
+        shape = shapes.agent(key, agent, self.workspace_of(agent), waiting)
         if (reason := self._lost_turns.reason(key)) and not waiting:
             shape |= {"status": "error", "attention": None, "error": reason}
         return agent, self.is_current, shape
@@ -143,7 +149,7 @@ class Lists(Part):
         """Lists the workspaces again if an agent is in an unknown one."""
         # COMPAT(workspacePushes): added in v0.2.0, remove after 2027-06-25 once daemon floor >= v0.2.0.
         # Older daemons do not say when another client makes a workspace.
-        used = {read(agent, "workspace_id") for agent in self.agents.values()} - {None}
+        used = {self.workspace_of(agent) or read(agent, "cwd") for agent in self.agents.values()} - {None}
         unknown = used - self.workspaces.keys() - self._sought_workspaces
 
         async def seek() -> None:
@@ -160,6 +166,8 @@ class Lists(Part):
             async for workspaces in self._line.client.workspaces.watch():
                 self.workspaces, self._awaits_workspaces = workspaces, False
                 self.are_workspaces_known = True
+                if (found := _by_folder(workspaces)) != self._workspace_at:
+                    self._workspace_at, self._shaped = found, {}
                 self._changed()
         except EXPECTED:  # The agents can be used without them.
             self._awaits_workspaces = False
@@ -180,3 +188,7 @@ class Lists(Part):
     async def _list_projects(self) -> None:
         self._projects = [*await self._line.client.projects.list()]
         self._changed()
+
+
+def _by_folder(workspaces: Mapping[str, m.WorkspaceDescriptor]) -> dict[str, str]:
+    return {shapes.workspace(key, each)["path"]: key for key, each in workspaces.items()}

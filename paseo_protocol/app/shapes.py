@@ -85,13 +85,13 @@ def workspace(key: str, source: m.WorkspaceDescriptor) -> Json:
     }
 
 
-def agent(key: str, source: m.AgentSnapshot, requests: list[Json]) -> Json:
+def agent(key: str, source: m.AgentSnapshot, workspace_id: str | None, requests: list[Json]) -> Json:
     """Returns an `Agent` that waits for these requests."""
     reason = read(source, "attention_reason") if read(source, "requires_attention") else None
     status = "running" if read(source, "active_turn") else _STATUSES.get(read(source, "status"), "unknown")
     return {
         "id": key,
-        "workspace": read(source, "workspace_id"),
+        "workspace": workspace_id,
         "title": title(source),
         "provider": read(source, "provider", ""),
         "model": read(source, "model"),

@@ -30,12 +30,14 @@ async def test_an_agent_is_created_renamed_and_archived(release):
         await view.until(lambda: agent not in view.agents)
 
 
-async def test_a_workspace_that_an_old_daemon_does_not_announce_is_found():
-    async with watching(OLDEST) as (daemon, _, view):
+@pytest.mark.parametrize("release", [OLDEST, "0.1.100"])
+async def test_a_workspace_that_an_old_daemon_does_not_announce_is_found(release):
+    async with watching(release) as (daemon, _, view):
         assert (view.host["areWorkspacesKnown"], len(view.lists["workspaces"])) == (True, 1)
         daemon.drop(m.WorkspaceUpdate, None)
         agent = daemon.add_agent(cwd="/elsewhere")
-        await view.until(lambda: agent.snapshot.workspace_id in view.lists["workspaces"])
+        await view.until(lambda: view.agents.get(agent.id, {}).get("workspace") in view.lists["workspaces"])
+        assert view.lists["workspaces"][view.agents[agent.id]["workspace"]]["path"] == "/elsewhere"
 
 
 @releases

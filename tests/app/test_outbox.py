@@ -98,7 +98,7 @@ async def test_a_prompt_that_never_arrived_waits_for_the_user(release):
 
 
 async def test_a_prompt_that_a_killed_host_accepted_and_forgot_comes_back():
-    async with watching(OLDEST) as (daemon, agent, view):
+    async with watching("0.1.100") as (daemon, agent, view):
         daemon.script = lambda _: asyncio.Future()
         await view.send(agent.id, "hello")
         await view.until(lambda: not view.keys("unsent"))

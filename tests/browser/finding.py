@@ -3,8 +3,11 @@
 import time
 
 import pytest
-from app_support import NEWEST, OLDEST
+from app_support import NEWEST
 from playwright.sync_api import expect
+
+OLDEST = "0.1.100"
+"""These tests read the workspace of an agent from its snapshot, which the very oldest releases leave out."""
 
 
 def on(*pairs):

@@ -5,12 +5,12 @@ import re
 from urllib.parse import quote
 
 import pytest
+from app_support import NEWEST, OLDEST
 from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
 from paseo_protocol.standin import diffs
 
-OLDEST, NEWEST = "0.1.65-beta.3", None
 CART = "def total(prices):\n    # Adds up the cart.\n    return sum(prices)\n"
 
 

@@ -5,11 +5,11 @@ import base64
 import math
 
 import pytest
+from app_support import NEWEST, OLDEST
 from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
 
-OLDEST, NEWEST = "0.1.65-beta.3", None
 PICTURE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGPgL8sDAAGLAPQ8xSAqAAAAAElFTkSuQmCC"
 GIVE_FILE = """(field, [kind, data]) => {
   const files = new DataTransfer();

@@ -3,11 +3,11 @@
 import asyncio
 
 import pytest
+from app_support import NEWEST, OLDEST
 from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
 
-OLDEST, NEWEST = "0.1.65-beta.3", None
 # Clicks the button Allow in the first frame that has it, as would someone who was aiming at a row.
 CLICK_AT_ONCE = """() => new MutationObserver((_, observer) => {
   const allow = [...document.querySelectorAll("button")].find((each) => each.textContent === "Allow");
