@@ -1,7 +1,7 @@
 """Connecting: passwords, pairing links, several hosts, and what is stored of each."""
 
-from app_support import NEWEST, OLDEST
-from browser.finding import NEW_DESKTOP_AND_OLD_PHONE, OLD_DESKTOP_AND_NEW_PHONE, Screen
+from app_support import NEWEST
+from browser.finding import NEW_DESKTOP_AND_OLD_PHONE, OLD_DESKTOP_AND_NEW_PHONE, OLDEST, Screen, route_to
 from playwright.sync_api import expect
 
 PASSWORD = "correct-horse"
@@ -94,3 +94,16 @@ def test_a_pairing_link_leaves_the_url_and_adds_a_host_when_confirmed(
     expect(screen.main.get_by_text("Connected", exact=True)).to_have_count(2)
     screen.follow("Far")
     expect(screen.heading).to_have_text("Far")
+
+
+def test_removing_a_host_removes_its_drafts(new_daemon, open_app, axe_faults):
+    daemon = new_daemon(label="Studio")
+    agent = daemon.add_agent()
+    screen = Screen(page := open_app(daemon, route_to(daemon, f"agent/{agent.id}")), axe_faults)
+    screen.field("Prompt").fill("A private thought")
+    screen.wait_until(lambda: "A private thought" in screen.stored())
+    screen.go("#/hosts")
+    page.reload()
+    screen.choose("Studio", "Remove")
+    screen.button("Remove").click()
+    screen.wait_until(lambda: "A private thought" not in screen.stored())

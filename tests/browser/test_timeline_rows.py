@@ -92,6 +92,11 @@ def test_bad_rows_harm_nothing(new_daemon, open_app):
     assert log.locator("img").evaluate_all("all => all.map(img => img.alt)") == ["dot"]
     assert (page.evaluate("window.ran"), [url for url in requests if url.startswith("http")]) == (None, [])
 
+    disguised = "[https://bank.example](https://other.example) [www.same.example/a](https://same.example/a)"
+    agent.emit(answer(disguised))
+    expect(log).to_contain_text("https://bank.example (leads to other.example) www.same.example/a")
+    expect(log).not_to_contain_text("leads to same")
+
     tool = {"type": "tool_call", "name": "odd", "status": "completed", "error": None}
     reading.stream_raw({"type": "hologram", "shape": "cube"})
     reading.stream_raw({"type": "todo", "items": "none"})
@@ -101,7 +106,7 @@ def test_bad_rows_harm_nothing(new_daemon, open_app):
         agent.emit(answer(text, f"tangle-{number}"))
     agent.emit(answer("Still here."))
     expect(reading.row("Still here.")).to_be_visible()
-    expect(reading.rows).to_have_count(10)
+    expect(reading.rows).to_have_count(11)
     closed = log.locator(".summary > [aria-expanded=false]")
     while closed.count():
         closed.first.click()

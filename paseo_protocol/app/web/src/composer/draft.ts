@@ -2,7 +2,7 @@
 import { computed, signal } from "@preact/signals";
 
 import type { HostId, Picture } from "../contract";
-import { call, onStoredElsewhere, readStored, storageProblem, writeStored } from "../engine";
+import { call, onStoredElsewhere, readStored, storageProblem, storedKeys, writeStored } from "../engine";
 import { hosts, listsOf } from "../state";
 
 export interface Prompt {
@@ -95,6 +95,13 @@ export function draftOf(host: HostId, agent: string): Draft {
   const key = JSON.stringify([host, agent]);
   if (!drafts.has(key)) drafts.set(key, new Draft(host, agent));
   return drafts.get(key)!;
+}
+
+/** Removes the drafts for all agents of a host. */
+export async function discardDrafts(host: HostId): Promise<void> {
+  const start = `[${JSON.stringify(host)},`;
+  for (const [key, draft] of drafts) if (key.startsWith(start)) draft.change(EMPTY);
+  for (const key of await storedKeys("rambla.view.draft")) if (key.includes(`.${start}`)) writeStored(key, null);
 }
 
 // What could not be stored would go with the page, so the browser asks first.

@@ -11,6 +11,13 @@ function isThisApp(url: URL): boolean {
   return url.origin === location.origin;
 }
 
+/** Returns the host that a link leads to, if its label is the address of another. A phone shows no tooltip. */
+export function hiddenHost(label: string, href: string): string | null {
+  const [claimed, real] = [/(?:https?:\/\/|\bwww\.)[^\s/*_`]+/i.exec(label)?.[0], outsideAddress(href)?.host];
+  const bare = (host: string) => host.toLowerCase().replace(/^(https?:\/\/)?(www\.)?/, "");
+  return claimed && real && bare(claimed) !== bare(real) ? real : null;
+}
+
 /** Draws a link that an agent wrote. It opens elsewhere, and one that is not safe stays text. */
 export function Link({ href, children }: { href: string; children: ComponentChildren }) {
   const url = outsideAddress(href);

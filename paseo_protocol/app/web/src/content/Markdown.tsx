@@ -8,7 +8,7 @@ import { Icon } from "../ui";
 import { Code } from "./Code";
 import "./content.css";
 import { Folded } from "./Folded";
-import { Link } from "./Link";
+import { hiddenHost, Link } from "./Link";
 import { NamedPicture } from "./Pictures";
 import { Cutter, type Piece, readFence } from "./pieces";
 
@@ -108,11 +108,22 @@ function drawToken(token: MarkedToken, place: Place): ComponentChildren {
     case "table":
       return drawTable(token, place);
     case "link":
-      if (token.autolink) return <Link href={token.href}>{token.text}</Link>;
-      return <Link href={decoded(token.href)}>{drawAll(token.tokens, { ...place, isInLink: true })}</Link>;
+      return drawLink(token, place);
     case "image":
       return <NamedPicture href={decoded(token.href)} name={decoded(token.text)} isInLink={place.isInLink} />;
   }
+}
+
+function drawLink({ href, text, tokens, autolink }: Tokens.Link, place: Place): ComponentChildren {
+  if (autolink) return <Link href={href}>{text}</Link>;
+  const isPicture = tokens.some(({ type }) => type === "image"); // Its text is then the picture's own address.
+  const host = isPicture ? null : hiddenHost(text, decoded(href));
+  return (
+    <Link href={decoded(href)}>
+      {drawAll(tokens, { ...place, isInLink: true })}
+      {host && ` (leads to ${host})`}
+    </Link>
+  );
 }
 
 function drawTable({ header, rows }: Tokens.Table, place: Place): ComponentChildren {

@@ -6,7 +6,7 @@ import { injectedHint } from "./hint";
 import { keepForOffline } from "./offline";
 import { isViewKey, onStoredElsewhere, readAllStored, writeStored } from "./storage";
 
-export { onStoredElsewhere, readStored, storageProblem, writeStored } from "./storage";
+export { onStoredElsewhere, readStored, storageProblem, storedKeys, writeStored } from "./storage";
 
 export interface Loading {
   stage: "downloading" | "starting" | "ready" | "failed";

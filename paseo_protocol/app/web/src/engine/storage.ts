@@ -27,6 +27,17 @@ export async function readStored(key: string): Promise<string | null> {
   }
 }
 
+/** Returns the keys that begin with `prefix`. */
+export async function storedKeys(prefix: string): Promise<string[]> {
+  try {
+    const keys = (await resultOf((await texts("readonly")).getAllKeys())) as string[];
+    return keys.filter((key) => key.startsWith(prefix));
+  } catch (error) {
+    noteProblem(error);
+    return [];
+  }
+}
+
 /** Returns everything that Python has stored. */
 export async function readAllStored(): Promise<Record<string, string>> {
   try {

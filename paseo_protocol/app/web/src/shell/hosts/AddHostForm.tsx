@@ -12,12 +12,14 @@ export function AddHostForm() {
   const { run, busy, error } = useAction();
   const [submitted, setSubmitted] = useState(form);
   const isLink = form.address.includes("#offer=");
+  const canRemember = isLink || form.password !== "";
 
   function submit(event: Event) {
     event.preventDefault();
     setSubmitted(form);
     run(async () => {
-      await call("addHost", { ...form, address: form.address.trim(), password: form.password || undefined });
+      const remember = canRemember && form.remember; // A tick that is out of sight is no choice.
+      await call("addHost", { address: form.address.trim(), password: form.password || undefined, remember });
       setForm(BLANK);
       navigate({ page: "hosts" }); // The form is also on the first page, and the host's state is shown here.
     });
@@ -54,7 +56,7 @@ export function AddHostForm() {
           )}
         </Field>
       </div>
-      {(isLink || form.password) && (
+      {canRemember && (
         <Remember
           secret={isLink ? "link" : "password"}
           checked={form.remember}

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 
+import { discardDrafts } from "../../composer/draft";
 import type { Host } from "../../contract";
 import { call } from "../../engine";
 import { hrefOf, listsOf } from "../../state";
@@ -62,12 +63,12 @@ export function HostCard({ host }: { host: Host }) {
           title="Remove this host?"
           verb="Remove"
           danger
-          action={() => call("removeHost", { host: host.id })}
+          action={() => call("removeHost", { host: host.id }).then(() => discardDrafts(host.id))}
           onClose={() => setRemoving(false)}
         >
           <p>
-            This device forgets {host.label}, with its password or link and any prompts that were not sent. Its agents
-            keep running.
+            This device forgets {host.label}, with its password or link, its drafts and any prompts that were not
+            sent. Its agents keep running.
           </p>
         </FormDialog>
       )}
