@@ -27,6 +27,8 @@ class Hosts:
         self._local = Entry.parse(local) if local else None
         self._hosts: dict[str, Host] = {}
         self._shown: list[Ref] = []
+        self._hinted_labels: dict[str, str | None] = {}
+        """The hinted host keeps its name when it is added again, or the next start would not know it."""
         self._hinted: Host | None = None
         """The hinted host, while it is the only one and its first attempt has not ended."""
         self._guessed: Host | None = None
@@ -49,6 +51,7 @@ class Hosts:
         entries = {entry.id: entry for entry in sorted(restored, key=lambda entry: entry.added_at)}
         is_first_visit = not entries
         if hinted := _entry_for(hint):
+            self._hinted_labels = {hinted.id: hinted.label}
             entries = {hinted.id: hinted} | entries
             entries[hinted.id] = self._as_hinted(entries[hinted.id], hinted)
         for entry in entries.values():
@@ -65,7 +68,7 @@ class Hosts:
         if host:
             entry = replace(entry, label=host.entry.label, added_at=host.entry.added_at)
         else:
-            entry = replace(entry, added_at=self._context.clock())
+            entry = replace(entry, label=self._hinted_labels.get(entry.id), added_at=self._context.clock())
         if host and host.entry.address == entry.address and host.line.status != "refused":
             host.entry, self._guessed = entry, None if host is self._guessed else self._guessed
             host.wake()
