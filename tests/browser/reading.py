@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
 
-OLDEST, NEWEST = "0.1.102", None
+OLDEST, NEWEST = "0.1.100", None
 EVERYWHERE = pytest.mark.parametrize(
     ("release", "phone"),
     [(OLDEST, False), (OLDEST, True), (NEWEST, False), (NEWEST, True)],
