@@ -1,21 +1,35 @@
-"""Runs the npm packages of tools/typescript. Without them, a test that needs one is skipped."""
+"""Lets a test use Node. Such a test runs only on request, so that the rest need only Python.
+
+    npm install --no-package-lock --prefix tests/zod/project
+    npm install --no-package-lock --prefix tools/typescript
+    PASEO_NODE_TESTS=1 tools/run pytest
+
+Once it is asked for, it fails if Node or its packages are missing.
+"""
 
 import json
+import os
 import shutil
 import subprocess
 
 import pytest
 from support import ROOT, write_json
 
-PACKAGES = ROOT / "tools/typescript"
+TYPESCRIPT_TOOLS = ROOT / "tools/typescript"
+ZOD_PROJECT = ROOT / "tests/zod/project"
 
 
-def node_modules():
-    if shutil.which("node") is None:
-        pytest.skip("Node.js is not installed")
-    if not (PACKAGES / "node_modules").is_dir():
-        pytest.skip("the packages of tools/typescript are not installed; .ci/run installs them")
-    return PACKAGES / "node_modules"
+def require_node():
+    if os.environ.get("PASEO_NODE_TESTS") != "1":
+        pytest.skip("needs Node; tests/node_support.py says how to run it")
+    assert shutil.which("node"), "PASEO_NODE_TESTS=1 needs `node` on PATH"
+
+
+def node_modules(project=TYPESCRIPT_TOOLS):
+    """Returns the folder of an npm project's installed packages."""
+    require_node()
+    assert (project / "node_modules").is_dir(), f"run `npm install --no-package-lock` in {project}"
+    return project / "node_modules"
 
 
 def tsc(module, program, folder):

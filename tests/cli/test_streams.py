@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import INTEGER, ROOT, STRING, git, obj, write_json
+from node_support import ZOD_PROJECT, node_modules
+from support import INTEGER, STRING, git, obj, write_json
 
 needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 
@@ -96,21 +97,24 @@ def test_unbuffered_output_that_fits_only_in_part(shell, paseo_daemon):
     assert "standard output" in only_line(shell(line, size_limit=20, PYTHONUNBUFFERED="1"))
 
 
-@pytest.mark.skipif(not (ROOT / "tests/zod/project/node_modules").is_dir(), reason="needs Zod")
+@pytest.fixture
+def import_zod():
+    """A command line that has Node write to the temporary folder."""
+    project = node_modules(ZOD_PROJECT).parent
+    roots = "--app InboundSchema --daemon OutboundSchema"
+    return f"cd {project} && paseo-compat import-zod packages/wire/src/messages.ts {roots}"
+
+
 @pytest.mark.parametrize("size_limit", [0, 50, 1500])
-def test_a_temporary_folder_with_no_room(shell, size_limit):
-    line = f"cd {ROOT}/tests/zod/project && paseo-compat import-zod packages/wire/src/messages.ts"
-    only_line(shell(f"{line} --app InboundSchema --daemon OutboundSchema", size_limit=size_limit))
+def test_a_temporary_folder_with_no_room(shell, import_zod, size_limit):
+    only_line(shell(import_zod, size_limit=size_limit))
 
 
-@pytest.mark.skipif(not (ROOT / "tests/zod/project/node_modules").is_dir(), reason="needs Zod")
-def test_a_temporary_folder_that_fills_while_node_writes(shell):
+def test_a_temporary_folder_that_fills_while_node_writes(shell, import_zod):
     mount = "mkdir -p small && mount -t tmpfs -o size=8k none small"
     if shell(f"unshare -Urm sh -c '{mount}'").returncode:
         pytest.skip("needs to mount a small file system")
-    line = f"cd {ROOT}/tests/zod/project && paseo-compat import-zod packages/wire/src/messages.ts"
-    line += " --app InboundSchema --daemon OutboundSchema"
-    done = shell(f"unshare -Urm sh -c '{mount} && export TMPDIR=$PWD/small && {line}'")
+    done = shell(f"unshare -Urm sh -c '{mount} && export TMPDIR=$PWD/small && {import_zod}'")
     assert "no space left" in only_line(done).lower()
 
 

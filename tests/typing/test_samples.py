@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from node_support import require_node
 
 from paseo_protocol.codegen import compile_schemas, write_package
 from paseo_protocol.codegen.intermediate import TaggedUnion
@@ -66,8 +67,8 @@ def test_mypy_accepts_the_programs(programs):
     run("-m", "mypy", "--strict", "--follow-imports=silent", *programs)
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="pyright needs Node.js")
 def test_pyright_accepts_the_programs(programs):
+    require_node()
     settings = programs[0].with_name("pyrightconfig.json")
     options = {
         "include": [program.name for program in programs],

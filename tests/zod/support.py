@@ -1,6 +1,5 @@
 """Helpers that the Zod tests share."""
 
-import pytest
 from support import git
 
 
@@ -10,8 +9,7 @@ def only_install(project, *names, **renamed):
     (project / "node_modules").unlink()
     (project / "node_modules").mkdir()
     for name, package in ({name: name for name in names} | renamed).items():
-        if not (installed / package).is_dir():
-            pytest.skip(f"{package} is not installed in tests/zod/project; .ci/run installs it")
+        assert (installed / package).is_dir(), f"{package} is not installed in tests/zod/project"
         (project / "node_modules" / name).symlink_to(installed / package)
 
 
