@@ -25,6 +25,11 @@ def from_utf16(units: bytes | bytearray) -> str:
     return units.decode("utf-16-le", "surrogatepass")
 
 
+def utf16_length(text: str) -> int:
+    """Returns the length of text as JavaScript counts it, in which an emoji is two units."""
+    return len(to_utf16(text)) // 2
+
+
 def join_pairs(text: str) -> str:
     """Turns each pair of surrogates into the character that it stands for, and keeps lone ones."""
     return text if text.isascii() else from_utf16(to_utf16(text))

@@ -13,6 +13,7 @@ from paseo_protocol.app.updates import Updates
 from paseo_protocol.client.connection import Backoff
 from paseo_protocol.client.core.channel import NewBox
 from paseo_protocol.client.transport import Opener
+from paseo_protocol.wire.timestamps import timestamp
 
 
 class Timing(NamedTuple):
@@ -55,6 +56,6 @@ class Context:
     """It is not stored, because older daemons would mix up the subscriptions of two tabs with one id."""
 
 
-def timestamp(seconds: float) -> str:
-    """Spells a time as daemons do."""
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def timestamp_at(seconds: float) -> str:
+    """Returns the wire's timestamp for a reading of `Context.clock`."""
+    return timestamp(datetime.fromtimestamp(seconds, UTC))

@@ -23,7 +23,7 @@ from typing import Any, Literal
 from uuid import uuid4
 
 from paseo_protocol import messages as m
-from paseo_protocol.app.context import Context, timestamp
+from paseo_protocol.app.context import Context, timestamp_at
 from paseo_protocol.app.errors import EXPECTED, AppError, explain
 from paseo_protocol.app.line import Line, Part
 from paseo_protocol.app.lists import Lists
@@ -203,7 +203,7 @@ class Outbox(Part):
         pane = self._pane_of(prompt.agent)
         item = m.UserMessageItem(text=prompt.text, client_message_id=prompt.id)
         pane.return_to_latest()
-        pane.run(pane.sync.submit(pane.key, item, timestamp(self._context.clock()), prompt.pictures))
+        pane.run(pane.sync.submit(pane.key, item, timestamp_at(self._context.clock()), prompt.pictures))
 
     async def _transmit(self, prompt: _Prompt, if_running: str) -> None:
         was_offered = False

@@ -8,7 +8,7 @@ from functools import partial
 
 from paseo_protocol import messages as m
 from paseo_protocol.app import shapes
-from paseo_protocol.app.context import Context, timestamp
+from paseo_protocol.app.context import Context, timestamp_at
 from paseo_protocol.app.errors import EXPECTED
 from paseo_protocol.app.line import Line
 from paseo_protocol.app.lists import Lists
@@ -64,7 +64,7 @@ class Presence:
         heartbeat = m.ClientHeartbeat(
             device_type="mobile" if context.page.is_phone else "web",
             focused_agent_id=focused.key if focused else None,
-            last_activity_at=timestamp(context.active_at),
+            last_activity_at=timestamp_at(context.active_at),
             app_visible=context.is_foreground,
         )
         self._line.client.post(heartbeat)

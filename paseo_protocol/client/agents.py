@@ -245,7 +245,7 @@ class Agents(Prompting):
         daemon = self._client.daemon
         # COMPAT(workspaceCheck): added in v0.2.0, remove after 2027-01-24 once daemon floor >= v0.2.0.
         # An older daemon would put the agent in a workspace that does not exist.
-        if request.workspace_id and daemon._is_before("0.2.0"):
+        if request.workspace_id and daemon.is_before("0.2.0"):
             await self._client.workspaces.get(request.workspace_id)
         # COMPAT(agentRequestReceipts): added in v0.8.0, remove after 2027-06-25 once daemon floor >= v0.8.0.
         if request.idempotency_key and not daemon.supports("agentRequestReceipts"):

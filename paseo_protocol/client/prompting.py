@@ -23,6 +23,7 @@ from paseo_protocol.client.core.turn_state import IfRunning, Prompt
 from paseo_protocol.client.core.turns import Turns
 from paseo_protocol.client.core.waiting import Wait
 from paseo_protocol.client.reasking import ATTEMPTS, until_it_fits
+from paseo_protocol.client.replies import settle
 from paseo_protocol.client.turn_stream import Decide, TurnStream
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ class Prompting:
                 raise AgentBusy(agent_id)
             agent_id = agent.id
         reply = asyncio.get_running_loop().create_future()
-        call = self._turns.transmit(agent_id, prompt, partial(_settle, reply))
+        call = self._turns.transmit(agent_id, prompt, partial(settle, reply))
         try:
             await reply
         finally:
@@ -214,7 +215,7 @@ class Prompting:
         cancelled, use `follow`.
         """
         result: asyncio.Future[m.WaitForFinishResponsePayload] = asyncio.get_running_loop().create_future()
-        wait = Wait(self._turns, agent_id, math.inf if timeout is None else timeout, partial(_settle, result))
+        wait = Wait(self._turns, agent_id, math.inf if timeout is None else timeout, partial(settle, result))
         try:
             return await result
         finally:
@@ -284,8 +285,3 @@ class Prompting:
         if agent.status != "running" or agent.active_turn:
             return False
         return evidence.ending_of_record(await self._probe(agent.id)) is not None
-
-
-def _settle(future: asyncio.Future[Any], outcome: Any) -> None:
-    if not future.done():
-        (future.set_exception if isinstance(outcome, Exception) else future.set_result)(outcome)

@@ -6,6 +6,7 @@ import asyncio
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from paseo_protocol.client.core.calls import Call
@@ -26,21 +27,22 @@ def reply_to(
     `options` are fields of `Call`. Without a `timeout`, the request gets the session's time for its type.
     """
     reply = asyncio.get_running_loop().create_future()
-
-    def done(outcome: Any) -> None:
-        if not reply.done():
-            (reply.set_exception if isinstance(outcome, Exception) else reply.set_result)(outcome)
-
     kind = RawCall if isinstance(request, dict) else Call
     if kind is RawCall:
         request = request | {"requestId": request.get("requestId") or session.new_id()}
     elif getattr(request, "request_id", True) in ("", None):
         request = request.model_copy(update={"request_id": session.new_id()})
     seconds = session.timeout_for(request) if timeout is None else timeout
-    call = adapt(kind(request, done, None if seconds == math.inf else seconds, **options))
+    call = adapt(kind(request, partial(settle, reply), None if seconds == math.inf else seconds, **options))
     session.start(call)
     try:
         yield call, reply
     finally:
         reply.cancel()
         session.forget(call)
+
+
+def settle(future: asyncio.Future[Any], outcome: Any) -> None:
+    """Gives a future the reply or the exception that the core reported, unless it was cancelled."""
+    if not future.done():
+        (future.set_exception if isinstance(outcome, Exception) else future.set_result)(outcome)

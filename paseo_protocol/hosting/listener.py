@@ -32,6 +32,17 @@ _LOG = QUIET.getChild("server")
 _LOG.addFilter(_is_our_fault)
 
 
+def host_and_port(listen: str) -> tuple[str, int] | None:
+    """Reads `HOST:PORT`, or a port on 127.0.0.1, as a daemon does. Returns None for any other text.
+
+    The port follows the last colon, so an IPv6 host needs no brackets.
+    """
+    host, _, port = listen.strip().rpartition(":")
+    if not (port.isascii() and port.isdigit() and len(port) <= 5 and int(port) < 2**16):
+        return None
+    return host.removeprefix("[").removesuffix("]") or "127.0.0.1", int(port)
+
+
 def asks_for_socket(request: Request) -> bool:
     """True if a request asks to upgrade to a WebSocket, and not to HTTP/2 as some clients always do."""
     return any("websocket" in offer.lower() for offer in request.headers.get_all("Upgrade"))

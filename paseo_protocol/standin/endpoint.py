@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from paseo_protocol.client.address import Address
-from paseo_protocol.hosting.listener import Listener
+from paseo_protocol.hosting.listener import Listener, host_and_port
 
 _UNIX = "unix://"
 
@@ -106,12 +106,11 @@ def _bound(family: int, place: str | tuple[object, ...]) -> socket.socket:
 
 
 def _parse(listen: str) -> Path | tuple[str, int]:
-    """Reads the `listen` option as a daemon does. The port follows the last colon, so `:::6767` is IPv6."""
+    """Reads the `listen` option: the path of a Unix socket, or a host and a port."""
     path = listen.removeprefix(_UNIX)
     if "/" not in listen:
-        host, _, port = listen.strip().rpartition(":")
-        if port.isascii() and port.isdigit() and int(port) < 2**16:
-            return host.removeprefix("[").removesuffix("]") or "127.0.0.1", int(port)
+        if target := host_and_port(listen):
+            return target
     elif "://" not in path:
         with suppress(RuntimeError):  # It names the home of a user who does not exist.
             return Path(path).expanduser().absolute()

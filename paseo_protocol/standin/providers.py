@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 from uuid import uuid4
 
 from paseo_protocol import messages as m
@@ -30,6 +30,17 @@ def turn_ids(provider: str) -> Iterator[str]:
 def permission_id(provider: str) -> str:
     """Returns a new id for a permission request. Those of Claude and Codex all start alike."""
     return f"permission-{uuid4()}" if provider in ("claude", "codex") else str(uuid4())
+
+
+def new_call_id() -> str:
+    """Returns a new id for a tool call."""
+    return f"call-{uuid4().hex[:8]}"
+
+
+def question_input(text: str, header: str, labels: Sequence[str], *, multi_select: bool) -> dict[str, Any]:
+    """Returns one question in the form in which providers put it in a permission request's input."""
+    options = [{"label": label} for label in labels]
+    return {"question": text, "header": header, "options": options, "multiSelect": multi_select}
 
 
 def steering_denies_permissions(provider: str) -> bool:

@@ -9,13 +9,10 @@ from functools import wraps
 from threading import get_ident
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
+from paseo_protocol.wire.timestamps import timestamp
+
 P = ParamSpec("P")
 R = TypeVar("R")
-
-
-def timestamp(time: datetime) -> str:
-    """Returns a time as a daemon writes it: ISO 8601 in UTC, with milliseconds."""
-    return time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def now() -> str:

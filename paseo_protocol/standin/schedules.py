@@ -12,7 +12,8 @@ from paseo_protocol.standin import cron
 from paseo_protocol.standin.agents import Agent
 from paseo_protocol.standin.errors import RequestError
 from paseo_protocol.standin.launching import clear_away, start_agent, turn_end
-from paseo_protocol.standin.runner import now, timestamp
+from paseo_protocol.standin.runner import now
+from paseo_protocol.wire.timestamps import timestamp
 
 if TYPE_CHECKING:
     from paseo_protocol.standin.daemon import StandIn

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from paseo_protocol import messages as m
 from paseo_protocol.standin.examples import example_of, schema_in
+from paseo_protocol.standin.providers import new_call_id, question_input
 from paseo_protocol.standin.turn import Turn
 
 _SLEEP = re.compile(r"\bsleep (\d+(?:\.\d+)?)")
@@ -63,12 +64,7 @@ async def _ask_questions(turn: Turn) -> None:
         "success": [],
     }
     questions = [
-        {
-            "question": f"What do you choose for {header}?",
-            "header": header,
-            "options": [{"label": label} for label in labels],
-            "multiSelect": False,
-        }
+        question_input(f"What do you choose for {header}?", header, labels, multi_select=False)
         for header, labels in choices.items()
     ]
     await turn.ask_permission("Questions", kind="question", title="Questions", input={"questions": questions})
@@ -77,7 +73,7 @@ async def _ask_questions(turn: Turn) -> None:
 async def _use_a_tool(turn: Turn) -> None:
     detail = m.ShellDetail(command="echo hello")
     decision = await turn.ask_permission("shell", title="Run a command", detail=detail)
-    call: dict[str, Any] = {"call_id": f"call-{uuid4().hex[:8]}", "name": "shell"}
+    call: dict[str, Any] = {"call_id": new_call_id(), "name": "shell"}
     if isinstance(decision, m.AllowDecision):
         turn.emit(m.RunningToolCall(**call, detail=detail, error=None))
         done = m.ShellDetail(command=detail.command, output="hello\n", exit_code=0)

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import re
 
+from paseo_protocol.client.core.titles import JS_WHITESPACE
 from paseo_protocol.schema.values import Json
 from paseo_protocol.surrogates import from_utf16, to_utf16
 
 _LONGEST_GIVEN, _LONGEST_DERIVED = 200, 60
-_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
 _SETTINGS_IN = {
     "create_agent_request": ("config",),
     "agent.create.request": ("config",),
@@ -21,7 +19,7 @@ _SETTINGS_IN = {
 
 def trim(text: str) -> str:
     """Removes the white space that JavaScript would, which is not quite what Python would."""
-    return text.strip(_SPACE)
+    return text.strip(JS_WHITESPACE)
 
 
 def trim_title_in(frame: Json) -> None:
@@ -43,7 +41,7 @@ def is_found(search: str | None, text: str) -> bool:
 
 def title_from(prompt: str | None) -> str | None:
     """Returns the title that a daemon derives from a first prompt: the start of its first line."""
-    line = re.sub(f"[{_SPACE}]+", " ", trim(prompt or "").partition("\n")[0])
+    line = re.sub(f"[{JS_WHITESPACE}]+", " ", trim(prompt or "").partition("\n")[0])
     return trim(_first_units(line, _LONGEST_DERIVED)) or None
 
 

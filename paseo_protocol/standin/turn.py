@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 
 from paseo_protocol import messages as m
 from paseo_protocol.base import JsonObject
@@ -72,12 +71,7 @@ class Turn:
         Returns the answers by question, or None if the client declined. Each question is its own header.
         """
         asked = [
-            {
-                "question": text,
-                "header": text,
-                "options": [{"label": label} for label in labels],
-                "multiSelect": multi_select,
-            }
+            providers.question_input(text, text, labels, multi_select=multi_select)
             for text, labels in questions.items()
         ]
         decision = await self.ask_permission(
@@ -106,7 +100,7 @@ class Turn:
         daemon.write_file(whole := absolute(cwd, path), text)
         detail = m.WriteDetail(file_path=whole, content=text)
         self.emit(
-            m.CompletedToolCall(call_id=f"call-{uuid4().hex[:8]}", name="write", detail=detail, error=None)
+            m.CompletedToolCall(call_id=providers.new_call_id(), name="write", detail=detail, error=None)
         )
 
     def attach(

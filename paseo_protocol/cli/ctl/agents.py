@@ -10,7 +10,7 @@ from pathlib import PurePath
 from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT
 from paseo_protocol.cli.ctl import values
-from paseo_protocol.cli.ctl.running import with_advice
+from paseo_protocol.cli.ctl.running import is_unknown_agent, with_advice
 from paseo_protocol.cli.ctl.screen import Column, Result, list_result, notice
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.client import Client, PaseoError, RequestFailed
@@ -92,7 +92,7 @@ async def find(paseo: Client, name: str) -> m.AgentSnapshot:
     try:
         return await paseo.agents.get(values.filled(name, "the agent's id", "MISSING_AGENT_ID"))
     except RequestFailed as error:
-        if error.reason.startswith("Agent not found"):
+        if is_unknown_agent(error.reason):
             raise CommandError("AGENT_NOT_FOUND", with_advice(error.reason)) from None
         raise
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from paseo_protocol.cli.ctl import agents, starting, values
-from paseo_protocol.cli.ctl.screen import Column, Result, agent_result
+from paseo_protocol.cli.ctl.screen import Column, Result, row_result
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.client import Client
 
@@ -20,7 +20,7 @@ async def archive(paseo: Client, name: str, force: bool) -> Result:
         raise CommandError("AGENT_RUNNING", f"agent {short} is at work; --force ends its turn")
     await paseo.agents.archive(agent.id)
     archived_at = (await paseo.agents.get(agent.id)).archived_at
-    return agent_result({"agentId": agent.id, "status": "archived", "archivedAt": archived_at}, _COLUMNS)
+    return row_result({"agentId": agent.id, "status": "archived", "archivedAt": archived_at}, _COLUMNS)
 
 
 async def unarchive(paseo: Client, name: str) -> Result:
@@ -30,7 +30,7 @@ async def unarchive(paseo: Client, name: str) -> Result:
         raise CommandError("AGENT_NOT_ARCHIVED", f"agent {values.short_id(agent.id)} is not archived")
     if (await paseo.agents.unarchive(agent.id)).archived_at:
         raise CommandError("UNARCHIVE_FAILED", "the daemon reloaded the agent, but left it archived")
-    return agent_result({"agentId": agent.id, "status": "unarchived"}, _COLUMNS[:2])
+    return row_result({"agentId": agent.id, "status": "unarchived"}, _COLUMNS[:2])
 
 
 async def import_session(

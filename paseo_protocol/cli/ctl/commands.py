@@ -161,7 +161,7 @@ def run(
         from paseo_protocol.cli.ctl.structured import OutputSchema
 
         schema = OutputSchema(output_schema)
-    folder = values.absolute_folder("." if cwd is None else cwd)
+    folder = values.absolute_folder(cwd)
     worktree = workspaces.Worktree(worktree_mode, worktree_slug, new_branch, base, branch, pr_number, forge)
     job = starting.Job(
         prompt=values.prompt(prompt),

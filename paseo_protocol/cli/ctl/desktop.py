@@ -25,10 +25,12 @@ def open_desktop(
     demo: Annotated[bool, typer.Option("--demo", help="Show pretend agents, with no daemon.")] = False,
 ) -> None:
     """Open Rambla, the app, in a native window. `paseoctl DIR` is short for `paseoctl desktop DIR`."""
+    from paseo_protocol.cli.ctl import discovery
+
     settings: Settings = context.obj
     if demo and settings.host is not None:
         context.fail("--demo brings its own daemon, so it takes no --host")
-    is_named = settings.host is not None or bool(os.environ.get("PASEO_HOST", "").strip())
+    is_named = discovery.is_named(settings.host, os.environ)
     # A daemon that was named may have folders that this computer lacks.
     if folder.strip() and not ((is_named or demo) and folder.startswith("/")):
         if not os.path.isdir(folder):  # noqa: PTH112 (`Path.is_dir` raises for a name that is too long)

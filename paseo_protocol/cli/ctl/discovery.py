@@ -30,12 +30,22 @@ def candidates(
         raise CommandError("INVALID_HOST", str(error)) from None
 
 
+def is_named(host: str | None, environment: Mapping[str, str]) -> bool:
+    """True if the user named the daemon, with `--host` or `PASEO_HOST`, so that it may be elsewhere."""
+    return host is not None or bool(environment.get("PASEO_HOST", "").strip())
+
+
+def daemon_home(environment: Mapping[str, str]) -> Path:
+    """Returns the folder in which the local daemon keeps its settings and its `paseo.pid`."""
+    return Path(environment.get("PASEO_HOME") or "~/.paseo").expanduser()
+
+
 def _find(host: str | None, environment: Mapping[str, str]) -> list[Address]:
     if host is not None:
         return [_parse(host, "--host")]
     if named := environment.get("PASEO_HOST", "").strip():
         return [_parse(named, "PASEO_HOST")]
-    home = Path(environment.get("PASEO_HOME") or "~/.paseo").expanduser()
+    home = daemon_home(environment)
     lock, config = home / "paseo.pid", home / "config.json"
     try:
         running = _read(lock)

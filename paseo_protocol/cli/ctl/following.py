@@ -17,6 +17,7 @@ from paseo_protocol.cli.ctl import lines
 from paseo_protocol.cli.ctl.endings import Endings
 from paseo_protocol.cli.ctl.json_lines import JsonPrinter
 from paseo_protocol.cli.ctl.lines import Line
+from paseo_protocol.cli.ctl.running import is_unknown_agent
 from paseo_protocol.cli.ctl.screen import escape_controls, notice
 from paseo_protocol.cli.ctl.settings import Settings
 from paseo_protocol.cli.ctl.transcript import Piece, Transcript
@@ -190,7 +191,7 @@ class Follower:
                 try:
                     agent = await self._paseo.agents.get(self._agent_id)
                 except RequestFailed as error:
-                    if error.reason.startswith("Agent not found"):
+                    if is_unknown_agent(error.reason):
                         self._timeline.close()
                     raise
                 if agent.status == "running":

@@ -81,14 +81,16 @@ def execute(settings: Settings, code: str, work: Work[T], reconnect_timeout: flo
         raise CommandError(code, str(error)) from None
 
 
-def with_advice(reason: str) -> str:
-    """Adds what to try next to a daemon's message about an unknown or ambiguous agent.
+def is_unknown_agent(reason: str) -> bool:
+    """True if a daemon's error says that it has no such agent. The daemon gives that error no code."""
+    return reason.startswith("Agent not found")
 
-    The daemon gives these errors no code, so they are recognised by their text.
-    """
+
+def with_advice(reason: str) -> str:
+    """Adds what to try next to a daemon's message about an unknown or ambiguous agent."""
     if "is ambiguous" in reason:
         return f"{reason}; type more of the id, as `paseoctl ls` shows it"
-    if reason.startswith("Agent not found"):
+    if is_unknown_agent(reason):
         return f"{reason}; `paseoctl ls -a -g` lists the agents"
     return reason
 

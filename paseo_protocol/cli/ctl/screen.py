@@ -69,9 +69,9 @@ def list_result(rows: Sequence[Mapping[str, Any]], columns: Sequence[Column], id
     return Result(rows, columns, rows, [row[id_key] for row in rows])
 
 
-def agent_result(row: Mapping[str, Any], columns: Sequence[Column]) -> Result:
-    """Builds the result for one row about an agent. `--quiet` prints its `agentId`."""
-    return Result(row, columns, [row], [row["agentId"]])
+def row_result(row: Mapping[str, Any], columns: Sequence[Column]) -> Result:
+    """Builds the result for one row. `--quiet` prints its first column."""
+    return Result(row, columns, [row], [row[columns[0].key]])
 
 
 def text_result(data: Any, lines: Sequence[str]) -> Result:

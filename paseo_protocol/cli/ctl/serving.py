@@ -23,6 +23,7 @@ from paseo_protocol.hosting.app_server import serving_app
 from paseo_protocol.hosting.build import built_app, check_destination, copy_app
 from paseo_protocol.hosting.build.steps import UNUSED_SECONDS, mark_used
 from paseo_protocol.hosting.forwarding import Forwarder
+from paseo_protocol.hosting.listener import host_and_port
 
 # A browser keeps hosts, drafts and files by port, so the port stays the same, and the demo has its own.
 _PORT, _DEMO_PORT = 6780, 6781
@@ -103,14 +104,10 @@ def _bind(listen: str | None, usual_port: int) -> socket.socket:
             return socket.create_server((_LOOPBACK, usual_port))
         notice(f"Port {usual_port} is taken. On another, the browser lacks your hosts and drafts.")
         return socket.create_server((_LOOPBACK, 0))
-    host, _, port = listen.strip().rpartition(":")
-    if not (port.isascii() and port.isdigit() and len(port) <= 5 and int(port) < 2**16):
+    if (target := host_and_port(listen)) is None:
         raise CommandError("INVALID_USAGE", "--listen: use HOST:PORT or a port")
-    host = host.removeprefix("[").removesuffix("]") or _LOOPBACK
     try:
-        return socket.create_server(
-            (host, int(port)), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        return socket.create_server(target, family=socket.AF_INET6 if ":" in target[0] else socket.AF_INET)
     except (OSError, TypeError) as error:  # A name that IDNA cannot encode gives a TypeError.
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise CommandError("CANNOT_LISTEN", f"cannot listen on {listen}: {cause}") from None

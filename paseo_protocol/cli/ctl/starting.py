@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl import turns, values, workspaces
-from paseo_protocol.cli.ctl.screen import Column, Result, agent_result, notice
+from paseo_protocol.cli.ctl.screen import Column, Result, notice, row_result
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.cli.ctl.witness import Witness
 from paseo_protocol.client import Client, Disconnected, InvalidOutput, RequestTimeout, RunResult, TurnState
@@ -135,7 +135,7 @@ def result(agent: m.AgentSnapshot, status: str) -> Result:
         "cwd": agent.cwd,
         "title": agent.title,
     }
-    return agent_result(row, _COLUMNS)
+    return row_result(row, _COLUMNS)
 
 
 async def _create(create: Callable[[], Awaitable[m.AgentSnapshot]], job: Job) -> m.AgentSnapshot:

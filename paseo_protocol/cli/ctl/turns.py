@@ -15,7 +15,7 @@ from pathlib import Path
 from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl.lines import as_log
 from paseo_protocol.cli.ctl.running import with_advice
-from paseo_protocol.cli.ctl.screen import Column, Result, agent_result, notice
+from paseo_protocol.cli.ctl.screen import Column, Result, notice, row_result
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.client import Client, PaseoError, RequestFailed, TurnState
 from paseo_protocol.client.core.turn_state import IfRunning
@@ -136,4 +136,4 @@ async def _recent_rows(paseo: Client, agent_id: str) -> str:
 
 
 def _result(agent_id: str, status: str, message: str) -> Result:
-    return agent_result({"agentId": agent_id, "status": status, "message": message}, _COLUMNS)
+    return row_result({"agentId": agent_id, "status": status, "message": message}, _COLUMNS)

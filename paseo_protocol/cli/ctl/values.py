@@ -123,11 +123,12 @@ def json_object(text: str, source: str, code: str) -> dict[str, Any]:
     return value
 
 
-def absolute_folder(text: str, flag: str = "--cwd") -> str:
-    """Makes the folder that `flag` was given absolute.
+def absolute_folder(text: str | None, flag: str = "--cwd") -> str:
+    """Makes the folder that `flag` was given absolute. Without one, it is the working directory.
 
     The daemon may be on another machine, so links are not resolved and a Windows path is left as it is.
     """
+    text = "." if text is None else text
     if not text.strip():
         raise CommandError("INVALID_OPTIONS", f"{flag} is empty; name a folder")
     return text if re.match(r"[A-Za-z]:[\\/]", text) else os.path.abspath(Path(text).expanduser())  # noqa: PTH100

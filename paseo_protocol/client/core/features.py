@@ -60,7 +60,7 @@ class Daemon:
 
     def require_release(self, release: str, what: str) -> None:
         """Raises `Unsupported` if the daemon is older than a release that added `what` without a feature."""
-        if self._is_before(release):
+        if self.is_before(release):
             raise Unsupported(what, None, self.version, release)
 
     def check(self, message: AppMessage) -> None:
@@ -78,7 +78,7 @@ class Daemon:
         # COMPAT(steering): added in v0.5.0, remove after 2027-02-23 once daemon floor >= v0.5.0.
         # No feature announces it, and an older daemon would ignore the field and cancel the turn.
         steers = isinstance(message, SendAgentMessageRequest) and message.active_turn_behavior == "steer"
-        if steers and self._is_before(_FIRST_WITH_STEERING):
+        if steers and self.is_before(_FIRST_WITH_STEERING):
             raise Unsupported("steering a turn", None, self.version, _FIRST_WITH_STEERING)
 
     def explain_refusal(self, name: str) -> Unsupported | None:
@@ -87,9 +87,10 @@ class Daemon:
         Some requests were added without a feature flag, so they cannot be checked before sending.
         """
         since = APP_MESSAGES[name].since if name in APP_MESSAGES else None
-        return Unsupported(name, None, self.version, since) if since and self._is_before(since) else None
+        return Unsupported(name, None, self.version, since) if since and self.is_before(since) else None
 
-    def _is_before(self, release: str) -> bool:
+    def is_before(self, release: str) -> bool:
+        """Returns whether the daemon is older than a release, or names no version that can be compared."""
         with suppress(ValueError):
             return Version.parse(self.version or "") < Version.parse(release)
         return True

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from paseo_protocol.client.core.errors import RequestFailed, Unsupported
-from paseo_protocol.versions import Version
+from paseo_protocol.client.core.errors import RequestFailed
 
 if TYPE_CHECKING:
     from paseo_protocol.client.client import Client
@@ -31,16 +28,12 @@ class Resource:
         return self._client.daemon
 
     async def _is_before(self, release: str) -> bool:
-        """Returns whether the daemon is older than a release, or names no version that can be compared."""
-        version = (await self._daemon()).version
-        with suppress(ValueError):
-            return Version.parse(version or "") < Version.parse(release)
-        return True
+        """Waits for a connection, and returns whether its daemon is older than a release."""
+        return (await self._daemon()).is_before(release)
 
     async def _require(self, release: str, what: str) -> None:
         """Raises `Unsupported` on a daemon before `release`. It is for fields that no feature announces."""
-        if await self._is_before(release):
-            raise Unsupported(what, None, self._client.daemon.version, release)
+        (await self._daemon()).require_release(release, what)
 
 
 def on_daemon(path: StrPath) -> str:
@@ -61,8 +54,3 @@ def present(value: T | None, request_type: str, what: str) -> T:
 def not_found(request_type: str, what: str) -> RequestFailed:
     """Builds the error for a thing that a list from the daemon does not have."""
     return RequestFailed(request_type, f"there is no {what}", "not_found")
-
-
-def timestamp(time: datetime) -> str:
-    """Spells a time as daemons do. One without a zone is local."""
-    return time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

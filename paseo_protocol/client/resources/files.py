@@ -19,8 +19,9 @@ from paseo_protocol import messages as m
 from paseo_protocol.client.core.calls import Call
 from paseo_protocol.client.core.errors import RequestFailed
 from paseo_protocol.client.replies import reply_to
-from paseo_protocol.client.resources.common import Resource, StrPath, on_daemon, present, timestamp
+from paseo_protocol.client.resources.common import Resource, StrPath, on_daemon, present
 from paseo_protocol.wire import FileBeginFrame, FileChunkFrame, FileEndFrame, ProtocolError
+from paseo_protocol.wire.timestamps import timestamp
 
 CHUNK_SIZE = 256 * 2**10
 _FIRST_WITH_CHUNKS = "0.2.3"

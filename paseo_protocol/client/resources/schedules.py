@@ -11,7 +11,8 @@ from paseo_protocol import messages as m
 from paseo_protocol.base import ABSENT, Absent
 from paseo_protocol.client.core.creation import provider_and_model
 from paseo_protocol.client.core.errors import RequestFailed
-from paseo_protocol.client.resources.common import Resource, StrPath, on_daemon, present, timestamp
+from paseo_protocol.client.resources.common import Resource, StrPath, on_daemon, present
+from paseo_protocol.wire.timestamps import timestamp
 
 When: TypeAlias = "str | timedelta | m.CronCadence | m.IntervalCadence"
 """A cron expression in UTC, the time between two runs, or a model, which can name a time zone."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from paseo_protocol.compat.purity import FINDERS
 from paseo_protocol.files import InputError, did_you_mean, read_text
-from paseo_protocol.project.adoption.matching import alternatives, match
+from paseo_protocol.project.adoption.matching import alternatives, is_null, match
 from paseo_protocol.report import catalogue
 from paseo_protocol.schema.annotations import value_key
 from paseo_protocol.schema.loading.bundle import Bundle, reference_to
@@ -18,7 +18,7 @@ from paseo_protocol.schema.loading.keywords import HOLDS_LIST, HOLDS_MAP, HOLDS_
 from paseo_protocol.schema.model.fingerprints import Fingerprints
 from paseo_protocol.schema.model.protocol import Protocol, tagged_branches
 from paseo_protocol.schema.model.schema import Schema
-from paseo_protocol.schema.model.shapes import Anything, Array, Constants, Object, Union, leaves
+from paseo_protocol.schema.model.shapes import Anything, Array, Object, Union, leaves
 from paseo_protocol.schema.values import Json
 from paseo_protocol.settings import parse_toml
 
@@ -273,7 +273,7 @@ def _inside(schema: Schema, step: str) -> Iterator[Schema]:
 def _parts(schema: Schema) -> list[Fragment]:
     """Returns the fragments of a schema and, if it is one type or null, those of that type."""
     branches = schema.shape.branches if isinstance(schema.shape, Union) else ()
-    others = [b for b in branches if not (isinstance(b.shape, Constants) and b.shape.values == (None,))]
+    others = [branch for branch in branches if not is_null(branch)]
     return [*schema.fragments, *(_parts(others[0]) if len(others) == 1 else ())]
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from paseo_protocol.compat.inclusion.comparison import Comparison
 from paseo_protocol.project.adoption.annotating import USE_KEYWORDS, Annotator, Written, body_of, loosest
 from paseo_protocol.project.adoption.draft import reference
-from paseo_protocol.project.adoption.members import Members
+from paseo_protocol.project.adoption.members import Members, holder_of
 from paseo_protocol.project.adoption.naming import given_name
 from paseo_protocol.project.adoption.pairing import Difference, Kind, Visit
 from paseo_protocol.project.adoption.sharing import Split
@@ -94,7 +94,7 @@ class Editor:
             Kind.BRANCH_REMOVED: (Phase.EDIT, members.remove_branch),
         }[kind]
         if kind is Kind.FIELD_REMOVED and members.leaves_gap(place):
-            holder = Place(place.document, place.steps[:-2])
+            holder = holder_of(place)
             return Step(Phase.COPY, holder, (kind, key), partial(members.omit_field, holder, key), visit)
         if kind is Kind.BRANCHES_ADDED and (hidden := members.hidden_branches(difference)):
             return Step(

@@ -26,6 +26,11 @@ def bare(schema: Schema) -> Schema:
     return Schema.from_shape(schema.shape)
 
 
+def is_null(schema: Schema) -> bool:
+    """True for a schema whose only value is null."""
+    return isinstance(schema.shape, Constants) and schema.shape.values == (None,)
+
+
 def can_open(schema: Schema) -> bool:
     """True for a union whose branches could as well be written into the union around it."""
     shape = schema.shape

@@ -58,7 +58,7 @@ class Members:
         self.annotator.set_required(holder, key, self.span if required else frozenset(), self.span, life)
 
     def restore_field(self, difference: Difference) -> None:
-        place, outer = difference.place, _outer(difference.place)
+        place, outer = difference.place, holder_of(difference.place)
         holder, life = self.draft.edit(outer), self.lives.of(outer)
         was = self._presence(place)
         required = self.annotator.required_in(holder, difference.key) & was
@@ -69,13 +69,13 @@ class Members:
 
     def leaves_gap(self, place: Place) -> bool:
         """True if the releases before and after this one both have the field, so that no range can say it."""
-        present = (self._presence(place) - self.span) & self.lives.of(_outer(place))
-        return not present or not self.annotator.gap_in(present, self.lives.of(_outer(place))).isdisjoint(
+        present = (self._presence(place) - self.span) & self.lives.of(holder_of(place))
+        return not present or not self.annotator.gap_in(present, self.lives.of(holder_of(place))).isdisjoint(
             self.span
         )
 
     def remove_field(self, difference: Difference) -> None:
-        place, outer = difference.place, _outer(difference.place)
+        place, outer = difference.place, holder_of(difference.place)
         holder, life = self.draft.edit(outer), self.lives.of(outer)
         present = self._presence(place) - self.span
         self.annotator.set_presence(self.draft.edit(place), present, life)
@@ -102,13 +102,13 @@ class Members:
 
     def change_required(self, difference: Difference) -> None:
         _, visit, place, key, _ = difference
-        holder = self.draft.edit(_outer(place))
+        holder = self.draft.edit(holder_of(place))
         self.draft.edit(place)
         assert isinstance(visit.counterpart, Object)
         was = self.annotator.required_in(holder, key)
         required = was | self.span if visit.counterpart.fields[key].required else was - self.span
         self.annotator.set_required(
-            holder, key, required, self._presence(place), self.lives.of(_outer(place))
+            holder, key, required, self._presence(place), self.lives.of(holder_of(place))
         )
 
     def change_values(self, difference: Difference) -> None:
@@ -165,7 +165,7 @@ class Members:
             self.annotator.set_branch_presence(branch, notes, present, self.lives.of(union))
 
     def remove_branch(self, difference: Difference) -> None:
-        place, life = difference.place, self.lives.of(_outer(difference.place))
+        place, life = difference.place, self.lives.of(holder_of(difference.place))
         branch, present = self.draft.edit(place), (self._presence(place) - self.span) & life
         if present:
             self.annotator.set_branch_presence(branch, self._notes_for(place, widens=False), present, life)
@@ -276,7 +276,7 @@ def _reply_names(request: str) -> list[str]:
     ]
 
 
-def _outer(member: Place) -> Place:
+def holder_of(member: Place) -> Place:
     """Returns the place of the object or the union that has a member."""
     return Place(member.document, member.steps[:-2])
 

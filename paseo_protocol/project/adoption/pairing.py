@@ -15,6 +15,7 @@ from paseo_protocol.project.adoption.matching import (
     alternatives,
     bare,
     can_open,
+    is_null,
     joined,
     match,
     opened,
@@ -24,7 +25,7 @@ from paseo_protocol.schema.loading.keywords import CONSTRAINTS
 from paseo_protocol.schema.model.declarations import Undeclared
 from paseo_protocol.schema.model.fingerprints import Fingerprints, is_plain, use_label
 from paseo_protocol.schema.model.schema import Schema
-from paseo_protocol.schema.model.shapes import Array, Constants, Object, Shape, String, Union, tag_values
+from paseo_protocol.schema.model.shapes import Array, Object, Shape, String, Union, tag_values
 
 
 class Kind(Enum):
@@ -286,7 +287,7 @@ class Pairing:
         ):
             return self._type_list(visit, ours, found.counterparts, found.new)
         is_named = ours.place != visit.site and visit.parents
-        if any(_is_foreign(new, ours) or (is_named and _is_null(new)) for new in found.new):
+        if any(_is_foreign(new, ours) or (is_named and is_null(new)) for new in found.new):
             return self._note(Kind.JOINED if found.counterparts else Kind.REPLACED, visit, visit.site)
         visit.counterpart = theirs
         return self._branches(visit, ours, keyword, found.counterparts, found.new)
@@ -349,12 +350,8 @@ def _own_site(schema: Schema, *steps: str) -> Place | None:
     return schema.place if schema.sites and schema.place.steps[-len(steps) :] == steps else None
 
 
-def _is_null(schema: Schema) -> bool:
-    return isinstance(schema.shape, Constants) and schema.shape.values == (None,)
-
-
 def _gains_null(found: Match) -> bool:
-    return bool(found.counterparts) and any(map(_is_null, found.new))
+    return bool(found.counterparts) and any(map(is_null, found.new))
 
 
 def _is_foreign(branch: Schema, union: Union) -> bool:
@@ -369,7 +366,7 @@ def _belongs_inside(new: Schema, inner: Union, outer: Union, their_union: Shape,
             own = tag_values(new.shape, outer.tag) if known and outer.tag else None
             return not own or all(any(b.shape is inner for b in known.get(tag, ())) for tag in own)
         return set(tag_values(new.shape, inner.tag) or ()) <= inner.by_tag.keys()
-    if _is_null(new) or _is_foreign(new, inner) or not isinstance(their_union, Union):
+    if is_null(new) or _is_foreign(new, inner) or not isinstance(their_union, Union):
         return False
     groups = (list(opened(branch)) for branch in their_union.branches)
     return any(new in group and any(one in group for one in kept) for group in groups)

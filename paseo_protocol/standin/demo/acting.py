@@ -5,16 +5,12 @@ from __future__ import annotations
 import asyncio
 import re
 from difflib import unified_diff
-from uuid import uuid4
 
 from paseo_protocol import messages as m
+from paseo_protocol.standin.providers import new_call_id
 from paseo_protocol.standin.turn import Turn
 
 _SECONDS_PER_WORD = 0.04
-
-
-def new_call_id() -> str:
-    return f"call-{uuid4().hex[:8]}"
 
 
 def tool_call(name: str, detail: m.ToolCallDetail, call_id: str | None = None) -> m.CompletedToolCall:

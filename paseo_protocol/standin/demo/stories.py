@@ -11,7 +11,6 @@ from paseo_protocol.standin.demo import projects
 from paseo_protocol.standin.demo.acting import (
     edit,
     may_run,
-    new_call_id,
     read,
     run,
     show_tasks,
@@ -19,6 +18,7 @@ from paseo_protocol.standin.demo.acting import (
     think,
     tool_call,
 )
+from paseo_protocol.standin.providers import new_call_id
 from paseo_protocol.standin.turn import Turn
 
 _ROUNDING_FIXED = """\

@@ -11,7 +11,7 @@ from paseo_protocol.base import ABSENT, Unknown
 from paseo_protocol.cli.ctl import agents, commands, values
 from paseo_protocol.cli.ctl.options import Agent, Command
 from paseo_protocol.cli.ctl.running import run_and_show
-from paseo_protocol.cli.ctl.screen import Column, Result, agent_result, list_result
+from paseo_protocol.cli.ctl.screen import Column, Result, list_result, row_result
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.client import Client
 from paseo_protocol.client.core.titles import checked_title
@@ -52,7 +52,7 @@ def mode(
             return list_result(rows, _MODES, "id")
         await paseo.agents.update(found.id, mode=wanted)
         row = {"agentId": values.short_id(found.id), "mode": wanted}
-        return agent_result(row, [Column("AGENT ID", "agentId", 12), Column("MODE", "mode")])
+        return row_result(row, [Column("AGENT ID", "agentId", 12), Column("MODE", "mode")])
 
     run_and_show(context.obj, "MODE_OPERATION_FAILED", work)
 
@@ -101,7 +101,7 @@ def update(
             "noticeType": remark.type if remark else None,
             "notice": remark.message if remark else None,
         }
-        return agent_result(row, _UPDATED)
+        return row_result(row, _UPDATED)
 
     run_and_show(context.obj, "UPDATE_FAILED", work)
 

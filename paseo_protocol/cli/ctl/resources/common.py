@@ -30,11 +30,6 @@ def rows_of(
     return rows
 
 
-def row_result(row: Mapping[str, Any], columns: Sequence[Column]) -> Result:
-    """Builds the result for one row. `--quiet` prints its first column."""
-    return Result(row, columns, [row], [row[columns[0].key]])
-
-
 def facts_result(data: object, facts: Mapping[str, object], id: str | None) -> Result:
     """Builds a result whose table has a row for each fact. `--quiet` prints `id`."""
     rows = [{"key": key, "value": value} for key, value in facts.items()]

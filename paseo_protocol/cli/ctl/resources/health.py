@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from paseo_protocol import messages as m
-from paseo_protocol.cli.ctl import running, values
+from paseo_protocol.cli.ctl import discovery, running, values
 from paseo_protocol.cli.ctl.resources.common import facts_result
 from paseo_protocol.cli.ctl.screen import show
 from paseo_protocol.cli.ctl.settings import CommandError, Settings
@@ -41,8 +41,8 @@ def report(settings: Settings, home: Path | None) -> None:
         os.environ["PASEO_HOME"] = str(home)
         os.environ.pop("PASEO_HOST", None)
         os.environ.pop("PASEO_LISTEN", None)
-    folder = Path(os.environ.get("PASEO_HOME") or "~/.paseo").expanduser().absolute()
-    is_named = settings.host is not None or bool(os.environ.get("PASEO_HOST", "").strip())
+    folder = discovery.daemon_home(os.environ).absolute()
+    is_named = discovery.is_named(settings.host, os.environ)
     data: dict[str, Any] = dict.fromkeys([*_HEADINGS, "cliNode", "desktopManaged"])
     data |= {"cliVersion": installed_version(), "providers": []}
     failure = None

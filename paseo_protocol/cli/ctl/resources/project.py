@@ -9,9 +9,9 @@ from typer import Argument, Context, Option, Typer
 from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl import values
 from paseo_protocol.cli.ctl.options import Command
-from paseo_protocol.cli.ctl.resources.common import new_name, row_result, rows_of
+from paseo_protocol.cli.ctl.resources.common import new_name, rows_of
 from paseo_protocol.cli.ctl.running import run_and_show
-from paseo_protocol.cli.ctl.screen import Column, Result, list_result
+from paseo_protocol.cli.ctl.screen import Column, Result, list_result, row_result
 from paseo_protocol.client import Client
 
 app = Typer()

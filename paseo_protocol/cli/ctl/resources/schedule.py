@@ -12,9 +12,9 @@ from paseo_protocol.base import ABSENT
 from paseo_protocol.cli.ctl import values
 from paseo_protocol.cli.ctl.options import Command
 from paseo_protocol.cli.ctl.resources import cadences
-from paseo_protocol.cli.ctl.resources.common import facts_result, row_result, rows_of
+from paseo_protocol.cli.ctl.resources.common import facts_result, rows_of
 from paseo_protocol.cli.ctl.running import run_and_show
-from paseo_protocol.cli.ctl.screen import Column, Result, list_result
+from paseo_protocol.cli.ctl.screen import Column, Result, list_result, row_result
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.client import Client, RequestFailed
 
@@ -78,7 +78,7 @@ def create(
         raise CommandError("MISSING_PROVIDER", "give --provider; `paseoctl provider ls` lists them")
     elif cwd is None and context.obj.host is not None:
         raise CommandError("MISSING_CWD", "with --host, give --cwd: a folder on the daemon's machine")
-    folder = None if agent_id else values.absolute_folder("." if cwd is None else cwd)
+    folder = None if agent_id else values.absolute_folder(cwd)
 
     async def work(paseo: Client) -> Result:
         schedule = await paseo.schedules.create(

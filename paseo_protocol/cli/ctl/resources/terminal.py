@@ -10,11 +10,12 @@ from typer import Argument, Context, Option, Typer
 
 from paseo_protocol.cli.ctl import values
 from paseo_protocol.cli.ctl.options import Command
-from paseo_protocol.cli.ctl.resources.common import row_result, rows_of
+from paseo_protocol.cli.ctl.resources.common import rows_of
 from paseo_protocol.cli.ctl.running import run_and_show
-from paseo_protocol.cli.ctl.screen import Column, Result, escape_controls, text_result
+from paseo_protocol.cli.ctl.screen import Column, Result, escape_controls, row_result, text_result
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.client import Client
+from paseo_protocol.surrogates import utf16_length
 
 app = Typer()
 Terminal = Annotated[
@@ -40,7 +41,7 @@ def ls(
     """List the terminals of a folder."""
     if everywhere and cwd is not None:
         raise CommandError("INVALID_OPTIONS", "give --all or --cwd, not both")
-    folder = None if everywhere else values.absolute_folder("." if cwd is None else cwd)
+    folder = None if everywhere else values.absolute_folder(cwd)
 
     async def work(paseo: Client) -> Result:
         terminals = await paseo.terminals.list(folder)
@@ -60,7 +61,7 @@ def create(
     name: Annotated[str | None, Option(help="What to call the terminal.")] = None,
 ) -> None:
     """Start a shell. A folder that has no workspace gets one."""
-    folder = values.absolute_folder("." if cwd is None else cwd)
+    folder = values.absolute_folder(cwd)
 
     async def work(paseo: Client) -> Result:
         terminal = await paseo.terminals.create(folder, name=name)
@@ -117,8 +118,7 @@ def send_keys(
 
     async def work(paseo: Client) -> Result:
         await paseo.terminals.write(id := await _find(paseo, terminal_id), text)
-        units = len(text.encode("utf-16-le", "surrogatepass")) // 2  # As JavaScript counts them.
-        return text_result({"terminalId": id, "keysSent": units}, [])
+        return text_result({"terminalId": id, "keysSent": utf16_length(text)}, [])
 
     run_and_show(context.obj, "TERMINAL_SEND_KEYS_FAILED", work)
 

@@ -10,9 +10,9 @@ from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl import values
 from paseo_protocol.cli.ctl.commands import Isolation, WorktreeMode
 from paseo_protocol.cli.ctl.options import Command
-from paseo_protocol.cli.ctl.resources.common import new_name, row_result
+from paseo_protocol.cli.ctl.resources.common import new_name
 from paseo_protocol.cli.ctl.running import run_and_show
-from paseo_protocol.cli.ctl.screen import Column, Result, list_result
+from paseo_protocol.cli.ctl.screen import Column, Result, list_result, row_result
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.cli.ctl.workspaces import Worktree, worktree_source
 from paseo_protocol.client import Client
@@ -52,7 +52,7 @@ def create(
     forge: Annotated[str | None, Option(help="checkout-pr: the service that hosts it.")] = None,
 ) -> None:
     """Make a workspace, even if the folder has one already."""
-    folder = values.absolute_folder("." if path is None else path, "--path")
+    folder = values.absolute_folder(path, "--path")
     flags = Worktree(mode, worktree_slug, new_branch, base, branch, pr_number, forge)
     source: m.WorkspaceSource
     if isolation == "worktree":
