@@ -15,8 +15,8 @@ from paseo_protocol.app.errors import AppError
 from paseo_protocol.app.hosts import Hosts
 from paseo_protocol.app.pane import Pane, Ref
 from paseo_protocol.app.updates import Json
-from paseo_protocol.client.client import Client
 from paseo_protocol.client.core.errors import RequestTimeout
+from paseo_protocol.client.screen import ScreenClient
 
 
 class Commands:
@@ -168,7 +168,7 @@ class Commands:
 
     async def stop(self, host: str, agent: str) -> None:
         client, pane = await self._client(host), self._hosts[host].pane_of(agent)
-        attempt = client._session.new_id()
+        attempt = client.session.new_id()
         pane.run(pane.sync.cancelling(agent, attempt))
         try:
             await client.agents.cancel(agent)
@@ -184,7 +184,7 @@ class Commands:
         answers: list[list[str]] | None = None,
         message: str | None = None,
     ) -> None:
-        lists, client = self._hosts[host].lists, self._hosts[host].line.client
+        lists, client = self._hosts[host].lists, self._hosts[host].connection.client
         if not lists.is_current:  # By the next connection, the same id may belong to another request.
             raise AppError("The host is not connected.")
         asked = requests.find(lists.agents.get(agent), request)
@@ -193,13 +193,14 @@ class Commands:
     # Workspaces
 
     def watch_diff(self, host: str, workspace: str, against: str) -> None:
-        line = self._hosts[host].line
-        line.keep(
-            ("diff", workspace), partial(follow_diff, self._context.updates, line, host, workspace, against)
+        connection = self._hosts[host].connection
+        connection.keep_job(
+            ("diff", workspace),
+            partial(follow_diff, self._context.updates, connection, host, workspace, against),
         )
 
     def unwatch_diff(self, host: str, workspace: str) -> None:
-        self._hosts[host].line.drop(("diff", workspace))
+        self._hosts[host].connection.end_job(("diff", workspace))
 
     def list_terminals(self, host: str, workspace: str) -> None:
         self._hosts[host].terminals.list(workspace)
@@ -222,8 +223,8 @@ class Commands:
     def resize_terminal(self, host: str, terminal: str, rows: int, columns: int) -> None:
         self._hosts[host].terminals.resize(terminal, rows, columns)
 
-    async def _client(self, host: str) -> Client:
-        return await self._hosts[host].line.ready()
+    async def _client(self, host: str) -> ScreenClient:
+        return await self._hosts[host].connection.ready()
 
     def _pane(self, host: str, agent: str, subagent: str | None) -> Pane:
         return self._hosts[host].panes.get(Ref(host, agent, subagent))

@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from paseo_protocol.app.caching import Cache
+from paseo_protocol.app.connection import HostConnection
 from paseo_protocol.app.context import Context
 from paseo_protocol.app.entries import Entry
-from paseo_protocol.app.line import Line, Part
 from paseo_protocol.app.lists import Lists
 from paseo_protocol.app.outbox import Outbox
 from paseo_protocol.app.pane import Pane, Ref
@@ -22,6 +22,7 @@ from paseo_protocol.app.storage import HOSTS
 from paseo_protocol.app.terminals import Terminals
 from paseo_protocol.app.updates import Json
 from paseo_protocol.client.core.features import Daemon
+from paseo_protocol.client.core.session import Part
 from paseo_protocol.timeline import CaughtUp, Changed, Cleared
 
 
@@ -37,26 +38,26 @@ class Host(Part):
         self._is_closed = False
         self._is_save_due = False
         self.cache = Cache(context, self.id)
-        self.line = Line(context, entry.address, self.touch)
-        self.lists = Lists(context, self.id, self.line, self.cache.cached, self.touch)
-        self.panes = Panes(context, self.line, self.cache.rows_of, self._observe)
-        self.outbox = Outbox(context, self.id, self.line, self.lists, self.pane_of)
-        self.presence = Presence(context, self.id, self.line, self.lists, self.panes)
-        self.terminals = Terminals(context.updates, self.id, self.line)
-        self.line.session.parts.append(self)
+        self.connection = HostConnection(context, entry.address, self.touch)
+        self.lists = Lists(context, self.id, self.connection, self.cache.cached, self.touch)
+        self.panes = Panes(context, self.connection, self.cache.rows_of, self._observe)
+        self.outbox = Outbox(context, self.id, self.connection, self.lists, self.pane_of)
+        self.presence = Presence(context, self.id, self.connection, self.lists, self.panes)
+        self.terminals = Terminals(context.updates, self.id, self.connection)
+        self.connection.session.parts.append(self)
 
     @property
     def shape(self) -> Json:
         """The `Host` of the contract."""
-        entry, line, daemon = self.entry, self.line, self.line.session.last_daemon
+        entry, connection, daemon = self.entry, self.connection, self.connection.session.last_daemon
         return {
             "id": self.id,
             "label": entry.label or str(entry.address),
             "address": str(entry.address),
-            "status": line.status,
-            "reason": line.reason or self.lists.failure,
-            "needsPassword": line.needs_password,
-            "retryAt": None if line.retry_at is None else round(line.retry_at * 1000),
+            "status": connection.status,
+            "reason": connection.reason or self.lists.failure,
+            "needsPassword": connection.needs_password,
+            "retryAt": None if connection.retry_at is None else round(connection.retry_at * 1000),
             "version": daemon.version if daemon else None,
             "missing": self._missing,
             "isCurrent": self.lists.is_current,
@@ -88,7 +89,7 @@ class Host(Part):
 
     def wake(self) -> None:
         """Makes sure that the connection is alive, and that the timelines on screen are whole."""
-        self.line.check()
+        self.connection.check_alive()
         self.panes.refresh()
 
     def save_cache(self) -> None:
@@ -99,7 +100,7 @@ class Host(Part):
             self.cache.save(agent, workspace, pane.replica)
 
     def withdraw(self) -> None:
-        """Takes all that the view has of this host away. Close its line afterwards."""
+        """Takes all that the view has of this host away. Close its connection afterwards."""
         self._is_closed = True
         self.panes.show([])
         self.lists.withdraw()
@@ -137,7 +138,7 @@ class Host(Part):
     def _plan_save(self) -> None:
         if not self._is_save_due:
             self._is_save_due = True
-            self.line.spawn(self._save_soon)
+            self.connection.spawn(self._save_soon)
 
     async def _save_soon(self) -> None:
         await asyncio.sleep(self._context.timing.settle)

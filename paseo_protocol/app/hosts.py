@@ -69,7 +69,7 @@ class Hosts:
             entry = replace(entry, label=host.entry.label, added_at=host.entry.added_at)
         else:
             entry = replace(entry, label=self._hinted_labels.get(entry.id), added_at=self._context.clock())
-        if host and host.entry.address == entry.address and host.line.status != "refused":
+        if host and host.entry.address == entry.address and host.connection.status != "refused":
             host.entry, self._guessed = entry, None if host is self._guessed else self._guessed
             host.wake()
         else:
@@ -130,7 +130,7 @@ class Hosts:
         if old := self._hosts.get(host.id):
             self._retire(old)
         self._hosts[host.id] = host
-        host.line.open()
+        host.connection.open()
         self._show_on(host)
         return host
 
@@ -142,7 +142,7 @@ class Hosts:
     def _retire(self, host: Host) -> None:
         host.withdraw()
         self._guessed = None if host is self._guessed else self._guessed
-        self._closing.add(task := asyncio.get_running_loop().create_task(host.line.close()))
+        self._closing.add(task := asyncio.get_running_loop().create_task(host.connection.close()))
         task.add_done_callback(self._closing.discard)
 
     def _show_on(self, host: Host) -> None:
@@ -165,13 +165,13 @@ class Hosts:
         self._context.updates.soon(self._publish)
 
     def _publish(self) -> None:
-        if self._hinted and self._hinted.line.status != "connecting":
-            line, self._hinted = self._hinted.line, None
-            if line.status != "connected" and not line.needs_password:
+        if self._hinted and self._hinted.connection.status != "connecting":
+            connection, self._hinted = self._hinted.connection, None
+            if connection.status != "connected" and not connection.needs_password:
                 self._guess()
-        if (guessed := self._guessed) and guessed.line.status != "connecting":
+        if (guessed := self._guessed) and guessed.connection.status != "connecting":
             self._guessed = None
-            if guessed.line.status != "connected" and not guessed.line.needs_password:
+            if guessed.connection.status != "connected" and not guessed.connection.needs_password:
                 self._drop(guessed.id)
         hosts = [host.shape for host in self if host is not self._guessed]
         if hosts != self._published:

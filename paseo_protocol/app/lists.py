@@ -8,14 +8,15 @@ from contextlib import aclosing, suppress
 
 from paseo_protocol import messages as m
 from paseo_protocol.app import requests, shapes
+from paseo_protocol.app.connection import HostConnection
 from paseo_protocol.app.context import Context
 from paseo_protocol.app.errors import EXPECTED, explain
-from paseo_protocol.app.line import Line, Part
 from paseo_protocol.app.lost_turns import KILLED, LostTurns, looks_running
 from paseo_protocol.app.shapes import read
 from paseo_protocol.app.updates import Json, Kind
 from paseo_protocol.client.core.directory import Directory
 from paseo_protocol.client.core.features import Daemon
+from paseo_protocol.client.core.session import Part
 from paseo_protocol.timeline.cache_text import Cached
 
 
@@ -23,7 +24,12 @@ class Lists(Part):
     """The lists of one host. They keep their last content while there is no connection."""
 
     def __init__(
-        self, context: Context, host_id: str, line: Line, cached: Cached | None, changed: Callable[[], None]
+        self,
+        context: Context,
+        host_id: str,
+        connection: HostConnection,
+        cached: Cached | None,
+        changed: Callable[[], None],
     ) -> None:
         self.agents: dict[str, m.AgentSnapshot] = {}
         self.workspaces: Mapping[str, m.WorkspaceDescriptor] = {}
@@ -37,7 +43,7 @@ class Lists(Part):
         self._workspace_at = _by_folder(self.workspaces)
         self._context = context
         self._host_id = host_id
-        self._line = line
+        self._connection = connection
         self._changed = changed
         self._directory = Directory(None)
         self._projects: list[m.ProjectDescriptor] = []
@@ -46,15 +52,15 @@ class Lists(Part):
         self._sought_workspaces: set[str] = set()
         self._published: dict[Kind, dict[str, Json]] = {"projects": {}, "workspaces": {}, "agents": {}}
         self._shaped: dict[str, tuple[m.AgentSnapshot, bool, Json]] = {}
-        line.session.parts.append(self)
-        line.keep("agents", self._follow_agents)
-        line.keep("workspaces", self._follow_workspaces)
-        line.keep("projects", self._follow_projects)
+        connection.session.parts.append(self)
+        connection.keep_job("agents", self._follow_agents)
+        connection.keep_job("workspaces", self._follow_workspaces)
+        connection.keep_job("projects", self._follow_projects)
 
     @property
     def is_current(self) -> bool:
         """True if the lists were fetched on this connection, and the connection is not in doubt."""
-        return self._are_agents_fresh and not self._awaits_workspaces and not self._line.is_doubted
+        return self._are_agents_fresh and not self._awaits_workspaces and not self._connection.is_doubted
 
     def is_running(self, agent_id: str) -> bool:
         """Returns whether the list shows an agent at work."""
@@ -120,13 +126,13 @@ class Lists(Part):
 
     async def _follow_agents(self) -> None:
         try:
-            async with aclosing(self._line.client._listing.watch(self._directory)) as lists:
+            async with aclosing(self._connection.client.watch_directory(self._directory)) as lists:
                 async for _ in lists:
                     self.agents = self._directory.agents
                     self._lost_turns.follow(self.agents)
                     if not self._are_agents_fresh:
                         self.failure, self._are_agents_fresh = None, True
-                        self._line.spawn(self._find_lost_turns)
+                        self._connection.spawn(self._find_lost_turns)
                     self._seek_workspaces()
                     self._changed()
         except EXPECTED as error:
@@ -139,7 +145,7 @@ class Lists(Part):
         """Finds the agents that a daemon lists as running only because it was killed while they were."""
         for key, agent in [*self.agents.items()]:
             with suppress(*EXPECTED):
-                if await self._line.client.agents._is_left_over(agent):
+                if await self._connection.client.only_looks_running(agent):
                     self._lost_turns.add(agent, KILLED)
                     self._lost_turns.follow(self.agents)  # The agent may have begun another turn meanwhile.
                     self._shaped.pop(key, None)
@@ -155,15 +161,15 @@ class Lists(Part):
         async def seek() -> None:
             await asyncio.sleep(self._context.timing.settle)
             if unknown - self.workspaces.keys():
-                self._line.keep("workspaces", self._follow_workspaces)
+                self._connection.keep_job("workspaces", self._follow_workspaces)
 
         if unknown:
             self._sought_workspaces |= unknown
-            self._line.spawn(seek)
+            self._connection.spawn(seek)
 
     async def _follow_workspaces(self) -> None:
         try:
-            async for workspaces in self._line.client.workspaces.watch():
+            async for workspaces in self._connection.client.workspaces.watch():
                 self.workspaces, self._awaits_workspaces = workspaces, False
                 self.are_workspaces_known = True
                 if (found := _by_folder(workspaces)) != self._workspace_at:
@@ -175,7 +181,7 @@ class Lists(Part):
             raise
 
     async def _follow_projects(self) -> None:
-        client = self._line.client
+        client = self._connection.client
         # COMPAT(projectList): added in v0.2.4, remove after 2027-06-25 once daemon floor >= v0.2.4.
         if not client.daemon.supports("projectList"):
             return
@@ -186,7 +192,7 @@ class Lists(Part):
                     await self._list_projects()
 
     async def _list_projects(self) -> None:
-        self._projects = [*await self._line.client.projects.list()]
+        self._projects = [*await self._connection.client.projects.list()]
         self._changed()
 
 

@@ -23,15 +23,16 @@ from typing import Any, Literal
 from uuid import uuid4
 
 from paseo_protocol import messages as m
+from paseo_protocol.app.connection import HostConnection
 from paseo_protocol.app.context import Context, timestamp_at
 from paseo_protocol.app.errors import EXPECTED, AppError, explain
-from paseo_protocol.app.line import Line, Part
 from paseo_protocol.app.lists import Lists
 from paseo_protocol.app.pane import Pane
 from paseo_protocol.app.storage import UNSENT
 from paseo_protocol.app.updates import Json
 from paseo_protocol.client.core.errors import Disconnected, RequestTimeout
 from paseo_protocol.client.core.evidence import is_running
+from paseo_protocol.client.core.session import Part
 from paseo_protocol.timeline import CaughtUp, Changed, Inserted, Updated
 
 State = Literal["queued", "sending", "accepted", "doubtful", "failed"]
@@ -59,17 +60,22 @@ class Outbox(Part):
     """The prompts for one host's agents."""
 
     def __init__(
-        self, context: Context, host_id: str, line: Line, lists: Lists, pane_of: Callable[[str], Pane]
+        self,
+        context: Context,
+        host_id: str,
+        connection: HostConnection,
+        lists: Lists,
+        pane_of: Callable[[str], Pane],
     ) -> None:
         self._context = context
         self._host_id = host_id
-        self._line = line
+        self._connection = connection
         self._lists = lists
         self._pane_of = pane_of
         self._prompts: dict[str, _Prompt] = {}
         self._queue_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._published: list[Json] = []
-        line.session.parts.append(self)
+        connection.session.parts.append(self)
         for key in context.storage.keys(UNSENT):
             self._restore(key)
 
@@ -121,7 +127,7 @@ class Outbox(Part):
                 if agent not in self._lists.agents:
                     self.hold_queue(agent)
                 elif not self._lists.is_running(agent):
-                    self._line.spawn(partial(self._send_queued, agent))
+                    self._connection.spawn(partial(self._send_queued, agent))
 
     def observe(self, pane: Pane, effect: Any) -> None:
         """Learns from a timeline which prompts the host has, and which it lacks."""
@@ -165,7 +171,7 @@ class Outbox(Part):
             self.advance()
         else:
             self._show(prompt)
-            self._line.spawn(partial(self._transmit, prompt, if_running))
+            self._connection.spawn(partial(self._transmit, prompt, if_running))
 
     def _first(self, agent: str, *states: State) -> _Prompt | None:
         return next((p for p in self._prompts.values() if p.agent == agent and p.state in states), None)
@@ -191,11 +197,11 @@ class Outbox(Part):
 
     async def _is_working(self, agent_id: str) -> bool:
         """Asks the host, because the list may not show a turn that has just begun."""
-        agents = self._line.client.agents
-        agent = await agents.get(agent_id)
+        client = self._connection.client
+        agent = await client.agents.get(agent_id)
         if agent.archived_at:
             raise AppError(_ARCHIVED)
-        return is_running(agent) and not await agents._is_left_over(agent)
+        return is_running(agent) and not await client.only_looks_running(agent)
 
     def _show(self, prompt: _Prompt) -> None:
         self._set(prompt, "sending")
@@ -208,7 +214,7 @@ class Outbox(Part):
     async def _transmit(self, prompt: _Prompt, if_running: str) -> None:
         was_offered = False
         try:
-            client = await self._line.ready()
+            client = await self._connection.ready()
             if if_running == "queue" and await self._is_working(prompt.agent):
                 self._hide(prompt)
                 self._set(prompt, "queued")

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from paseo_protocol import messages as m
 from paseo_protocol.app import shapes
+from paseo_protocol.app.connection import HostConnection
 from paseo_protocol.app.errors import AppError, explain, sentence
-from paseo_protocol.app.line import Line
 from paseo_protocol.app.updates import Json, Updates
 from paseo_protocol.client.core.errors import RequestFailed
 from paseo_protocol.client.core.subagents import subagent_key
@@ -45,15 +45,19 @@ def empty_state(status: str, reason: str | None) -> Json:
 class Pane:
     """One timeline, on screen or kept for a quick return. `notify` is given each effect of the engine."""
 
-    def __init__(self, updates: Updates, line: Line, ref: Ref, notify: Callable[[Pane, Any], None]) -> None:
+    def __init__(
+        self, updates: Updates, connection: HostConnection, ref: Ref, notify: Callable[[Pane, Any], None]
+    ) -> None:
         self.ref = ref
         self.key = subagent_key(ref.agent, ref.subagent) if ref.subagent else ref.agent
-        self.timelines = line.client._subagents if ref.subagent else line.client._timelines
+        self.timelines = (
+            connection.client.subagent_timelines if ref.subagent else connection.client.agent_timelines
+        )
         self.sync = self.timelines.sync
         self.is_shown = self.has_ended = self.is_caught_up = False
         self.subagents: dict[str, Json] = {}
         self._updates = updates
-        self._line = line
+        self._connection = connection
         self._notify = notify
         self._shape = ref.shape
         self._state: Json | None = None
@@ -130,7 +134,7 @@ class Pane:
 
     async def follow_subagents(self) -> None:
         """Keeps the list of the agent's subagents current. A subagent's timeline has its parent's list."""
-        client = self._line.client
+        client = self._connection.client
         # COMPAT(providerSubagents): added in v0.1.107, remove after 2027-06-25 once daemon floor >= v0.1.107.
         if not client.daemon.supports("providerSubagents"):
             return
@@ -197,7 +201,7 @@ class Pane:
         elif replica.state != "synced":
             status = "cached" if replica.state == "painted" else "loading"
         else:
-            status = "current" if self.is_caught_up and not self._line.is_doubted else "catching-up"
+            status = "current" if self.is_caught_up and not self._connection.is_doubted else "catching-up"
         running = {"startedAt": turn.started_at, "isStopping": turn.cancellation is not None}
         return empty_state(status, self._failure) | {
             "hasOlder": replica.lacks_beginning,

@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from paseo_protocol import messages as m
+from paseo_protocol.app.connection import HostConnection
 from paseo_protocol.app.context import Context
-from paseo_protocol.app.line import Line, Part
 from paseo_protocol.app.pane import Pane, Ref
 from paseo_protocol.client.core.features import Daemon
 from paseo_protocol.client.core.pushes import PushOrder
+from paseo_protocol.client.core.session import Part
 from paseo_protocol.timeline import Row
 
 KEPT = 8
@@ -23,20 +24,20 @@ class Panes(Part):
     def __init__(
         self,
         context: Context,
-        line: Line,
+        connection: HostConnection,
         cached_rows: Callable[[str], Sequence[Row]],
         notify: Callable[[Pane, Any], None],
     ) -> None:
         self.shown: list[Ref] = []
         self._context = context
-        self._line = line
+        self._connection = connection
         self._cached_rows = cached_rows
         self._notify = notify
         self._panes: dict[Ref, Pane] = {}
         """The one that was on screen longest ago comes first."""
         self._with_subagents: set[Pane] = set()
         self._pushes = PushOrder()
-        line.session.parts.append(self)
+        connection.session.parts.append(self)
 
     @property
     def focused(self) -> Pane | None:
@@ -46,7 +47,7 @@ class Panes(Part):
     def get(self, ref: Ref) -> Pane:
         """Returns a timeline, and makes it if it is not in memory."""
         if ref not in self._panes:
-            pane = self._panes[ref] = Pane(self._context.updates, self._line, ref, self._notify)
+            pane = self._panes[ref] = Pane(self._context.updates, self._connection, ref, self._notify)
             if rows := self._cached_rows(pane.key):
                 pane.run(pane.sync.paint(pane.key, rows))
         return self._panes[ref]
@@ -69,17 +70,17 @@ class Panes(Part):
 
     def subscribe(self) -> None:
         """Tells both engines what the user can see now. They keep the rest for a grace period (T7.3)."""
-        client, now = self._line.client, self._line.session.host.now()
+        client, now = self._connection.client, self._connection.session.host.now()
         shown = [pane for ref in self.shown if not (pane := self._panes[ref]).has_ended]
-        for timelines in (client._timelines, client._subagents):
+        for timelines in (client.agent_timelines, client.subagent_timelines):
             keys = [pane.key for pane in shown if pane.timelines is timelines]
             timelines.run(timelines.sync.set_foreground(self._context.is_foreground, now))
             timelines.run(timelines.sync.show(self, keys, now))
         seen = set(shown if self._context.is_foreground else ())
         for pane in self._with_subagents - seen:
-            self._line.drop(pane)
+            self._connection.end_job(pane)
         for pane in seen - self._with_subagents:
-            self._line.keep(pane, pane.follow_subagents)
+            self._connection.keep_job(pane, pane.follow_subagents)
         self._with_subagents = seen
         self.touch()
 
@@ -106,7 +107,7 @@ class Panes(Part):
         """Passes an agent's snapshot to the engine, in order with the events of its turns."""
         if type(message) is m.AgentUpdate and type(change := message.payload) is m.AgentUpsert:
             if type(change.agent) is m.AgentSnapshot and self._pushes.admits(change.agent):
-                timelines = self._line.client._timelines
+                timelines = self._connection.client.agent_timelines
                 timelines.run(timelines.sync.snapshot(change.agent))
         elif type(message) in (m.FetchAgentTimelineResponse, m.AgentProviderSubagentsTimelineGetResponse):
             self.touch()

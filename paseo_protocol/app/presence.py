@@ -8,9 +8,9 @@ from functools import partial
 
 from paseo_protocol import messages as m
 from paseo_protocol.app import shapes
+from paseo_protocol.app.connection import HostConnection
 from paseo_protocol.app.context import Context, timestamp_at
 from paseo_protocol.app.errors import EXPECTED
-from paseo_protocol.app.line import Line
 from paseo_protocol.app.lists import Lists
 from paseo_protocol.app.panes import Panes
 from paseo_protocol.app.shapes import read
@@ -23,27 +23,29 @@ _NEEDS = {"finished": "It has finished.", "error": "It has failed.", "permission
 class Presence:
     """Sends one host's heartbeats, and handles its calls for attention."""
 
-    def __init__(self, context: Context, host_id: str, line: Line, lists: Lists, panes: Panes) -> None:
+    def __init__(
+        self, context: Context, host_id: str, connection: HostConnection, lists: Lists, panes: Panes
+    ) -> None:
         self._context = context
         self._host_id = host_id
-        self._line = line
+        self._connection = connection
         self._lists = lists
         self._panes = panes
         self._reported: object = None
         self._cleared: dict[str, m.AgentSnapshot] = {}
-        line.keep("heartbeats", self._beat_regularly)
-        line.keep("attention", self._follow_attention)
+        connection.keep_job("heartbeats", self._beat_regularly)
+        connection.keep_job("attention", self._follow_attention)
 
     def update(self) -> None:
         """Reports a change of focus at once, and marks what the user is looking at as seen."""
-        if self._line.client.is_connected and self._situation != self._reported:
+        if self._connection.client.is_connected and self._situation != self._reported:
             self._beat()
         for agent_id in self._watched if self._lists.is_current else ():
             agent = self._lists.agents.get(agent_id)
             is_unseen = read(agent, "requires_attention") and read(agent, "attention_reason") != "permission"
             if agent and is_unseen and self._cleared.get(agent_id) is not agent:
                 self._cleared[agent_id] = agent
-                self._line.spawn(partial(self._clear, agent_id))
+                self._connection.spawn(partial(self._clear, agent_id))
 
     @property
     def _is_present(self) -> bool:
@@ -67,7 +69,7 @@ class Presence:
             last_activity_at=timestamp_at(context.active_at),
             app_visible=context.is_foreground,
         )
-        self._line.client.post(heartbeat)
+        self._connection.client.post(heartbeat)
 
     async def _beat_regularly(self) -> None:
         while True:
@@ -75,17 +77,17 @@ class Presence:
             slept_at = self._context.clock()
             await asyncio.sleep(self._context.timing.heartbeat)
             if self._context.clock() - slept_at > 2 * self._context.timing.heartbeat:
-                self._line.check()  # The machine was asleep, of which a page is not always told.
+                self._connection.check_alive()  # The machine was asleep, of which a page is not always told.
 
     async def _clear(self, agent_id: str) -> None:
         with suppress(*EXPECTED):  # The mark then stays until the agent's next snapshot.
-            await self._line.client.request(m.ClearAgentAttention(agent_id=agent_id))
+            await self._connection.client.request(m.ClearAgentAttention(agent_id=agent_id))
 
     async def _follow_attention(self) -> None:
         request = m.SessionEventsSetSubscriptionRequest(
             events=["agent_attention_required"], notifications=True
         )
-        async with self._line.client.subscribe(request) as events:
+        async with self._connection.client.subscribe(request) as events:
             async for event in events:
                 if isinstance(event, m.AgentAttentionRequired):
                     self._notify(event.payload)

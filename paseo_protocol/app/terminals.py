@@ -6,7 +6,7 @@ from base64 import b64encode
 from functools import partial
 
 from paseo_protocol import messages as m
-from paseo_protocol.app.line import Line
+from paseo_protocol.app.connection import HostConnection
 from paseo_protocol.app.shapes import read
 from paseo_protocol.app.updates import Updates
 from paseo_protocol.client.core.errors import RequestFailed
@@ -16,50 +16,50 @@ from paseo_protocol.wire import TerminalOutputFrame, TerminalRestoreFrame, Termi
 class Terminals:
     """The terminals of one host."""
 
-    def __init__(self, updates: Updates, host_id: str, line: Line) -> None:
+    def __init__(self, updates: Updates, host_id: str, connection: HostConnection) -> None:
         self._updates = updates
         self._host_id = host_id
-        self._line = line
+        self._connection = connection
         self._sizes: dict[str, m.TerminalSize] = {}
 
     def list(self, workspace_id: str) -> None:
         """Sends the view this workspace's terminals now and after each change."""
-        self._line.keep("terminals", partial(self._follow_list, workspace_id))
+        self._connection.keep_job("terminals", partial(self._follow_list, workspace_id))
 
     def open(self, terminal_id: str, rows: int, columns: int) -> None:
         """Sends the view a terminal's screen and then its output, anew after each reconnect."""
         self._sizes[terminal_id] = m.TerminalSize(rows=rows, cols=columns)
-        self._line.keep(("terminal", terminal_id), partial(self._follow_output, terminal_id))
+        self._connection.keep_job(("terminal", terminal_id), partial(self._follow_output, terminal_id))
 
     def close(self, terminal_id: str) -> None:
         """Stops following a terminal. Its program goes on."""
-        self._line.drop(("terminal", terminal_id))
+        self._connection.end_job(("terminal", terminal_id))
         self._sizes.pop(terminal_id, None)
 
     def type(self, terminal_id: str, text: str) -> None:
         """Sends keys. Between connections it fails, since keys that came late could do harm."""
         keys = m.TerminalTextInput(type="input", data=text)
-        self._line.client.post(m.TerminalInput(terminal_id=terminal_id, message=keys))
+        self._connection.client.post(m.TerminalInput(terminal_id=terminal_id, message=keys))
 
     def resize(self, terminal_id: str, rows: int, columns: int) -> None:
         """Sets a terminal's size, now or with the next connection."""
         self._sizes[terminal_id] = m.TerminalSize(rows=rows, cols=columns)
-        if self._line.client.is_connected:
+        if self._connection.client.is_connected:
             size = m.TerminalResizeInput(type="resize", rows=rows, cols=columns)
-            self._line.client.post(m.TerminalInput(terminal_id=terminal_id, message=size))
+            self._connection.client.post(m.TerminalInput(terminal_id=terminal_id, message=size))
 
     def _ask_for_size(self, terminal_id: str) -> m.TerminalRestoreOptions | None:
         """Returns the options that get a screen of the view's size. An older daemon is resized instead."""
         size = self._sizes[terminal_id]
         # COMPAT(terminalRestore): added in v0.1.81, remove after 2027-06-25 once daemon floor >= v0.1.81.
-        if not self._line.client.daemon.supports("terminal-restore-modes"):
+        if not self._connection.client.daemon.supports("terminal-restore-modes"):
             self.resize(terminal_id, int(size.rows), int(size.cols))
             return None
         return m.TerminalRestoreOptions(mode="full-snapshot", size=size)
 
     async def _follow_list(self, workspace_id: str) -> None:
-        client = self._line.client
-        folder = await client.agents._folder_of(workspace_id)
+        client = self._connection.client
+        folder = await client.folder_of(workspace_id)
         async with client.subscribe(
             m.SubscribeTerminalsRequest(cwd=folder, workspace_id=workspace_id)
         ) as lists:
@@ -82,7 +82,9 @@ class Terminals:
             )
 
         try:
-            async with self._line.client.terminal(terminal_id, self._ask_for_size(terminal_id)) as stream:
+            async with self._connection.client.terminal(
+                terminal_id, self._ask_for_size(terminal_id)
+            ) as stream:
                 async for item in stream:
                     if isinstance(item, TerminalOutputFrame):
                         send(item.data)

@@ -74,7 +74,7 @@ class Prompting:
         if if_running == "fail":
             settled = self._turns.prompts_settled.copy()
             agent = await self.get(agent_id)
-            is_running = evidence.is_running(agent) and not await self._is_left_over(agent)
+            is_running = evidence.is_running(agent) and not await self._only_looks_running(agent)
             if is_running or self._turns.was_prompted(agent.id, settled[agent.id]):
                 raise AgentBusy(agent_id)
             agent_id = agent.id
@@ -225,7 +225,7 @@ class Prompting:
         """Cancels the turn that the agent is running, if there is one."""
         # The look-up also keeps an old daemon from leaving an unknown id unanswered.
         agent = await self.get(agent_id)
-        if agent.status != "closed" and not await self._is_left_over(agent):
+        if agent.status != "closed" and not await self._only_looks_running(agent):
             await self._client.request(m.CancelAgentRequest(agent_id=agent.id))
             self._turns.note_ended(agent.id)
 
@@ -280,7 +280,7 @@ class Prompting:
             raise RequestFailed("wait_for_finish_request", f"Agent not found: {agent_id}", reply=reply)
         return reply.payload
 
-    async def _is_left_over(self, agent: m.AgentSnapshot) -> bool:
+    async def _only_looks_running(self, agent: m.AgentSnapshot) -> bool:
         """Returns whether the agent only looks as if it were running, because its daemon was killed."""
         if agent.status != "running" or agent.active_turn:
             return False

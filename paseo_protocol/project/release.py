@@ -24,25 +24,13 @@ from paseo_protocol.report.wording import plural, spans
 from paseo_protocol.schema.history.edits import released_texts, unreleased
 from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.loading.bundle import Release
-from paseo_protocol.schema.loading.documents import Document
 from paseo_protocol.schema.loading.loader import load_bundle
-from paseo_protocol.schema.loading.trees import Disk, document_for
+from paseo_protocol.schema.loading.trees import Disk, EditedTree
 from paseo_protocol.schema.model.fingerprints import Fingerprints
 from paseo_protocol.settings import Settings, find_settings
 from paseo_protocol.versions import NEXT, Version
 
 _SET_DIGESTS = 'add `digests = "compat/digests.json"` to the settings'
-
-
-class EditedDisk(Disk):
-    """Reads files as they will be once the edited texts are written. Documents are named by their paths."""
-
-    def __init__(self, texts: Mapping[Document, str]) -> None:
-        self.texts = {document.name: text for document, text in texts.items()}
-
-    def read(self, path: str) -> Document:
-        saved = super().read(path)
-        return document_for(saved.name, self.texts.get(saved.name, saved.text))
 
 
 def make_release(version: Version, today: date) -> Iterator[str]:
@@ -57,7 +45,8 @@ def make_release(version: Version, today: date) -> Iterator[str]:
         raise InputError(f"{version} is not later than the last release, {before.versions[-1]}")
     require_intact_past(settings, before, fingerprints)
     drafts = released_texts(before.bundle, Release(version, today, partial=False))
-    after = Releases(load_bundle(schemas, EditedDisk(drafts)))
+    edited = EditedTree(Disk(), {document.name: text for document, text in drafts.items()})
+    after = Releases(load_bundle(schemas, edited))
     texts = {Path(document.name): text for document, text in drafts.items()}
     if settings.digests:
         past = digests_of(before, fingerprints)  # The stored ones match, but may be of an earlier reading.

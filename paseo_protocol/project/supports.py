@@ -56,6 +56,11 @@ class Survey:
     """What the input holds that was not checked."""
 
     @property
+    def failed(self) -> bool:
+        """True if there is a frame that no release accepts."""
+        return not all(answer.support.accepted for answer in self.lines)
+
+    @property
     def accepting_all(self) -> set[Version]:
         """The releases that accept every frame."""
         return set.intersection(*(set(answer.support.accepted) for answer in self.lines))

@@ -143,7 +143,7 @@ async def test_the_background_keeps_a_subscription_for_thirty_seconds():
         await view.call("setForeground", foreground=False)
         converse(agent, 1)
         await view.agrees_with(agent)
-        timelines, now = host.line.client._timelines, host.line.session.host.now()
+        timelines, now = host.connection.client.agent_timelines, host.connection.session.host.now()
         timelines.run(timelines.sync.tick(now + 25))
         assert timelines.sync.is_streamed(agent.id)
         timelines.run(timelines.sync.tick(now + 31))

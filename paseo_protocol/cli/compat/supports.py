@@ -11,6 +11,7 @@ import typer
 from paseo_protocol.cli.compat.diff import AppOption, DaemonOption
 from paseo_protocol.cli.compat.explain import PlainFormat
 from paseo_protocol.cli.compat.options import SchemasOption, SenderOption
+from paseo_protocol.cli.compat.printing import FINDINGS
 from paseo_protocol.cli.compat.validate import read_frames
 from paseo_protocol.report.wording import counted, plural, printable
 from paseo_protocol.versions import Version
@@ -46,7 +47,7 @@ def supports(
         print(json.dumps(_as_json(survey), indent=2))
     else:
         print("\n".join(map(printable, _as_lines(survey))))
-    raise typer.Exit(0 if all(answer.support.accepted for answer in survey.lines) else 1)
+    raise typer.Exit(FINDINGS if survey.failed else 0)
 
 
 def _as_json(survey: Survey) -> dict[str, Any]:

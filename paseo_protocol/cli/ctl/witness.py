@@ -56,7 +56,7 @@ class Witness:
         async with self._paseo.agents.follow(agent_id) as turn:
             agent = await self._stop_listening(agent_id)
             if agent and self._last_events[agent_id]:
-                return agent, _state_after(self._last_events[agent_id], agent)
+                return agent, evidence.state_after(self._last_events[agent_id], agent)
             state = await turn.wait(timeout)
             return turn.agent, state
 
@@ -72,13 +72,3 @@ class Witness:
             with suppress(PaseoError, ProtocolError):
                 return await self._listener.agents.get(agent_id)
         return None
-
-
-def _state_after(last_events: list[m.AgentStreamEvent], agent: m.AgentSnapshot) -> TurnState:
-    """Returns the state of the first of the turns that these events ended."""
-    first, *later = last_events
-    ending = evidence.ending_of_event(first, agent, is_followed=bool(later))
-    # A provider can end a turn with a request that stays open, such as the approval of a plan.
-    if ending == evidence.COMPLETED and agent.pending_permissions and agent.status != "running":
-        return TurnState(agent.id, "permission", permissions=tuple(agent.pending_permissions))
-    return TurnState(agent.id, *ending)

@@ -7,12 +7,13 @@ only the traces that this module reads.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from paseo_protocol import messages as m
 from paseo_protocol.base import UnknownValue
-from paseo_protocol.client.core.turn_state import Ending
+from paseo_protocol.client.core.turn_state import Ending, TurnState
 
 Totals = tuple[float | None, ...]
 NO_TOTALS: Totals = (None, None, None, None)
@@ -66,6 +67,20 @@ def ending_of_event(event: m.AgentStreamEvent, agent: m.AgentSnapshot | None, *,
         return ARCHIVED
     # A daemon keeps the agent running while it replaces one turn with the next.
     return INTERRUPTED if is_followed or (agent and agent.status == "running") else CANCELLED
+
+
+def state_after(last_events: Sequence[m.AgentStreamEvent], agent: m.AgentSnapshot) -> TurnState:
+    """Returns the state of the first of the turns that these events ended. `agent` is a later snapshot."""
+    first, *later = last_events
+    ending = ending_of_event(first, agent, is_followed=bool(later))
+    if has_left_request_open(ending, agent):
+        return TurnState(agent.id, "permission", permissions=tuple(agent.pending_permissions))
+    return TurnState(agent.id, *ending)
+
+
+def has_left_request_open(ending: Ending, agent: m.AgentSnapshot) -> bool:
+    """Returns whether a turn completed with a request that stays open, such as the approval of a plan."""
+    return ending == COMPLETED and agent.status != "running" and bool(agent.pending_permissions)
 
 
 def ending_of_traces(agent: m.AgentSnapshot, traces: Traces) -> Ending:

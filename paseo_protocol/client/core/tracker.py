@@ -279,14 +279,12 @@ class Tracker:
         self.lookout.look()
 
     def _judge(self, agent: m.AgentSnapshot) -> None:
-        # A provider can end a turn with a request that stays open, such as the approval of a plan.
         self._ending = self._ending or self._turn.on_look(agent)
         if self._turn.run is None:
             self._miss_prompt()
             return
         self.is_under_way = True
-        is_left_open = self._ending == evidence.COMPLETED and agent.status != "running"
-        if self._ending and not (is_left_open and agent.pending_permissions):
+        if self._ending and not evidence.has_left_request_open(self._ending, agent):
             self._finish(self._ending)
             return
         self._stored_ending = None

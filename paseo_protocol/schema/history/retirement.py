@@ -7,7 +7,7 @@ and `retire_in_schemas` proves that before it gives a result.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, reduce
 from operator import getitem
@@ -20,30 +20,12 @@ from paseo_protocol.schema.history.removals import text_without
 from paseo_protocol.schema.loading.documents import Document, Fragment, Place
 from paseo_protocol.schema.loading.keywords import HOLDS_LIST, HOLDS_MAP, Raw, children, walk
 from paseo_protocol.schema.loading.loader import load_bundle
-from paseo_protocol.schema.loading.trees import Tree
+from paseo_protocol.schema.loading.trees import EditedTree, Tree
 from paseo_protocol.schema.model.fingerprints import Fingerprints
 from paseo_protocol.schema.values import Json, Steps, show
 from paseo_protocol.versions import NEXT, Version
 
 _HOLDS_DEFINITIONS = ("$defs", "definitions", "schemas")
-
-
-@dataclass(frozen=True)
-class EditedTree:
-    """Reads another tree's files as they will be once `texts`, which are keyed by name, are written."""
-
-    tree: Tree
-    texts: Mapping[str, str]
-
-    def is_file(self, path: str) -> bool:
-        return self.tree.is_file(path)
-
-    def candidates(self, folder: str) -> list[str]:
-        return self.tree.candidates(folder)
-
-    def read(self, path: str) -> Document:
-        saved = self.tree.read(path)
-        return type(saved)(saved.name, self.texts[saved.name]) if saved.name in self.texts else saved
 
 
 @dataclass(frozen=True)

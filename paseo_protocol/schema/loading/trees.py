@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
@@ -77,6 +79,24 @@ class Disk:
     def read(self, path: str) -> Document:
         shown = shown_path(Path(path))
         return document_for(shown.as_posix(), read_text(shown, SIZE_LIMIT))
+
+
+@dataclass(frozen=True)
+class EditedTree:
+    """Reads another tree's files as they will be once `texts`, which are keyed by name, are written."""
+
+    tree: Tree
+    texts: Mapping[str, str]
+
+    def is_file(self, path: str) -> bool:
+        return self.tree.is_file(path)
+
+    def candidates(self, folder: str) -> list[str]:
+        return self.tree.candidates(folder)
+
+    def read(self, path: str) -> Document:
+        saved = self.tree.read(path)
+        return type(saved)(saved.name, self.texts[saved.name]) if saved.name in self.texts else saved
 
 
 def shown_path(path: Path) -> Path:

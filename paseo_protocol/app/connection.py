@@ -5,51 +5,28 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from paseo_protocol import messages as m
 from paseo_protocol.app.context import Context
 from paseo_protocol.app.errors import EXPECTED, AppError
 from paseo_protocol.app.reasons import why_blocked, why_failed
 from paseo_protocol.client.address import Address
-from paseo_protocol.client.client import Client
 from paseo_protocol.client.core.errors import PaseoError, PasswordRejected
 from paseo_protocol.client.core.features import Daemon
-from paseo_protocol.client.core.session import log
+from paseo_protocol.client.core.session import Part, log
 from paseo_protocol.client.core.states import ConnectionState
+from paseo_protocol.client.screen import ScreenClient
 
 Job: TypeAlias = Callable[[], Awaitable[None]]
 Status: TypeAlias = Literal["connecting", "connected", "lost", "refused"]
 
 
-class Part:
-    """The base of what the client's session tells about each connection and message. It does nothing."""
-
-    def connected(self, daemon: Daemon) -> None:
-        """Is called when a handshake is complete."""
-
-    def disconnected(self) -> None:
-        """Is called when a connection has closed."""
-
-    def received(self, message: Any) -> None:
-        """Is called with each message except those of an agent's stream."""
-
-    def tick(self) -> None:
-        """Is called when one of the session's timers is due."""
-
-    def end(self, error: Exception | None) -> None:
-        """Is called when there will be no more connections."""
-
-
-class _ScreenClient(Client):
-    _serves_a_screen = True
-
-
-class Line(Part):
+class HostConnection(Part):
     """The client of one host. `changed` is called whenever its status may have changed."""
 
     def __init__(self, context: Context, address: Address, changed: Callable[[], None]) -> None:
-        self.client: Client = _ScreenClient(
+        self.client = ScreenClient(
             address,
             client_id=context.client_id,
             client_type="browser",
@@ -58,7 +35,7 @@ class Line(Part):
             reconnect=context.timing.reconnect,
             keep_trying=True,
         )
-        self.session = self.client._session
+        self.session = self.client.session
         self.status: Status = "connecting"
         self.reason: str | None = None
         self.retry_at: float | None = None
@@ -90,7 +67,7 @@ class Line(Part):
         self._is_settled.set()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def ready(self) -> Client:
+    async def ready(self) -> ScreenClient:
         """Returns the client once it is connected. Raises `AppError` if that does not happen soon."""
         with suppress(TimeoutError):
             async with asyncio.timeout(self._context.timing.patience):
@@ -100,7 +77,7 @@ class Line(Part):
         return self.client
 
     def spawn(self, job: Job) -> asyncio.Task[None]:
-        """Runs a job once. It is cancelled if the line closes first."""
+        """Runs a job once. It is cancelled if the connection closes first."""
 
         async def run() -> None:
             await job()
@@ -110,20 +87,20 @@ class Line(Part):
         task.add_done_callback(self._tasks.discard)
         return task
 
-    def keep(self, key: Hashable, job: Job) -> None:
+    def keep_job(self, key: Hashable, job: Job) -> None:
         """Runs a job anew on each connection, and again after it fails. It replaces the job with this key."""
-        self.drop(key)
+        self.end_job(key)
         self._jobs[key] = job
         if self.client.is_connected:
             self._start(key)
 
-    def drop(self, key: Hashable) -> None:
+    def end_job(self, key: Hashable) -> None:
         """Ends the job with this key, if there is one."""
         self._jobs.pop(key, None)
         if task := self._running.pop(key, None):
             task.cancel()
 
-    def check(self) -> None:
+    def check_alive(self) -> None:
         """Connects at once if there is no connection, and otherwise replaces one that has died unnoticed."""
         self.client.reconnect_now()
         running = self._running.get("check")
@@ -178,7 +155,7 @@ class Line(Part):
         self._changed()
 
     def _follow(self, state: ConnectionState) -> None:
-        failure = self.session.states.error or self.client._connection.failure
+        failure = self.session.states.error or self.client.last_failure
         if state.status == "connected":
             self._report("connected", None)
         elif state.status == "connecting":
