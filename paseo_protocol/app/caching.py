@@ -13,7 +13,7 @@ from paseo_protocol.timeline.cache_text import ROW_LIMIT, Cached, read_host, wit
 
 
 class Cache:
-    """The agent that was last on screen, with its workspace and its last rows."""
+    """Stores the agent that was last on screen, with its workspace and its last rows."""
 
     def __init__(self, context: Context, host_id: str) -> None:
         self._context = context

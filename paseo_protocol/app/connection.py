@@ -23,7 +23,7 @@ Status: TypeAlias = Literal["connecting", "connected", "lost", "refused"]
 
 
 class HostConnection(Part):
-    """The client of one host. `changed` is called whenever its status may have changed."""
+    """Runs the client of one host. `changed` is called whenever its status may have changed."""
 
     def __init__(self, context: Context, address: Address, changed: Callable[[], None]) -> None:
         self.client = ScreenClient(
@@ -77,7 +77,7 @@ class HostConnection(Part):
         return self.client
 
     def spawn(self, job: Job) -> asyncio.Task[None]:
-        """Runs a job once. It is cancelled if the connection closes first."""
+        """Runs a job once. It outlasts a lost connection, but `close` cancels it."""
 
         async def run() -> None:
             await job()
@@ -88,7 +88,7 @@ class HostConnection(Part):
         return task
 
     def keep_job(self, key: Hashable, job: Job) -> None:
-        """Runs a job anew on each connection, and again after it fails. It replaces the job with this key."""
+        """Runs a job on each new connection, and again if it fails. It replaces any with this key."""
         self.end_job(key)
         self._jobs[key] = job
         if self.client.is_connected:
@@ -113,7 +113,7 @@ class HostConnection(Part):
             self._start(key)
 
     def disconnected(self) -> None:
-        """Cancels every job, so that none mistakes what it holds for the state of the next connection."""
+        """Cancels every job, so that none carries old state over to the next connection."""
         for task in self._running.values():
             task.cancel()
         self._running = {}

@@ -26,13 +26,13 @@ class Timing(NamedTuple):
     doubt: float = 0.5
     """How long a host may take to answer after a freeze before it no longer counts as current."""
     give_up: float = 5
-    """How long it may take before its connection is replaced."""
+    """How long a host may take to answer after a freeze before its connection is replaced."""
     settle: float = 0.5
     """How long changes may gather before the cache is written, or a missing workspace is looked for."""
 
 
 class Page(NamedTuple):
-    """Where the app was loaded from, and on what."""
+    """The host that served the page, whether it used HTTPS, and whether the device is a phone."""
 
     host: str = ""
     is_secure: bool = False
@@ -41,7 +41,7 @@ class Page(NamedTuple):
 
 @dataclass
 class Context:
-    """The app's ways to the outside, and what it knows about its user."""
+    """Holds the view's updates, storage, the network and the clock, and whether the user is present."""
 
     updates: Updates
     storage: Storage
@@ -53,7 +53,7 @@ class Context:
     page: Page = field(default_factory=Page)
     is_foreground: bool = True
     client_id: str = field(default_factory=lambda: f"cid_{uuid4().hex}")
-    """It is not stored, because older daemons would mix up the subscriptions of two tabs with one id."""
+    """Each tab has its own, because older daemons would mix up the subscriptions of two with one id."""
 
 
 def timestamp_at(seconds: float) -> str:

@@ -13,10 +13,10 @@ from paseo_protocol.client.address import Address
 
 @dataclass(frozen=True)
 class Entry:
-    """One host in the user's list."""
+    """One host in the user's list: how to reach it, and whether its secrets may be stored."""
 
     address: Address
-    """It holds the password too."""
+    """Where the host is, together with its password."""
     link: str | None = field(default=None, repr=False)
     remembers_secrets: bool = False
     label: str | None = None
@@ -47,7 +47,7 @@ class Entry:
 
     @property
     def id(self) -> str:
-        """A name that follows from the address, and is safe in a URL and in a key."""
+        """The host's id. It follows from the address, and is safe in a URL and in a storage key."""
         address = self.address
         place = f"{address.host}-{address.port}{address.path.removesuffix('/ws')}"
         return re.sub(
@@ -61,7 +61,7 @@ class Entry:
 
     @property
     def record(self) -> Json | None:
-        """What may be stored. A pairing link is a secret as a whole, so that may be nothing."""
+        """The record to store, or None for a pairing link that the user has not chosen to store."""
         if self.link and not self.remembers_secrets:
             return None
         return {

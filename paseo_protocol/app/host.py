@@ -27,7 +27,7 @@ from paseo_protocol.timeline import CaughtUp, Changed, Cleared
 
 
 class Host(Part):
-    """One daemon, as the app knows it. A new password or link makes a new `Host` with the same id."""
+    """Holds one daemon's connection, lists and timelines. A new password or link makes a new `Host`."""
 
     def __init__(self, context: Context, entry: Entry, changed: Callable[[], None]) -> None:
         self.id = entry.id
@@ -48,7 +48,7 @@ class Host(Part):
 
     @property
     def shape(self) -> Json:
-        """The `Host` of the contract."""
+        """This host as the view gets it: a `Host` of `contract.ts`."""
         entry, connection, daemon = self.entry, self.connection, self.connection.session.last_daemon
         return {
             "id": self.id,
@@ -70,7 +70,7 @@ class Host(Part):
         return self.panes.get(Ref(self.id, agent_id))
 
     def touch(self) -> None:
-        """Notes that the connection, a list or the user's situation has changed."""
+        """Schedules an update of the view, after the connection, a list or the user's focus has changed."""
         self.panes.touch()
         self._changed()
         self._context.updates.soon(self._react)
@@ -100,14 +100,14 @@ class Host(Part):
             self.cache.save(agent, workspace, pane.replica)
 
     def withdraw(self) -> None:
-        """Takes all that the view has of this host away. Close its connection afterwards."""
+        """Removes this host's lists and timelines from the view. Close its connection afterwards."""
         self._is_closed = True
         self.panes.show([])
         self.lists.withdraw()
         self.outbox.withdraw()
 
     def connected(self, daemon: Daemon) -> None:
-        """Learns the daemon's name and abilities. A host that was only guessed is stored from now on."""
+        """Learns the daemon's name and abilities, and stores the host if it is not stored yet."""
         self._missing = missing_abilities(daemon)
         is_news = self.entry.label is None or HOSTS + self.id not in self._context.storage.texts
         if is_news and not self._is_closed:

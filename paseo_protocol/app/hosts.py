@@ -20,7 +20,7 @@ _UNKNOWN = "This host is not in your list. Add it to see its agents."
 
 
 class Hosts:
-    """All hosts by id. `local` is the address to try when no other host is known."""
+    """Holds all hosts by id. `local` is the address to try when no other host is known."""
 
     def __init__(self, context: Context, local: str | None) -> None:
         self._context = context
@@ -31,7 +31,7 @@ class Hosts:
         """The hinted host keeps its name when it is added again, or the next start would not know it."""
         self._hinted: Host | None = None
         """The hinted host, while it is the only one and its first attempt has not ended."""
-        self._guessed: Host | None = None
+        self._trial_host: Host | None = None
         """The local host, which stays out of the list until a daemon has answered there."""
         self._published: list[Json] | None = None
         self._closing: set[asyncio.Task[None]] = set()
@@ -45,7 +45,7 @@ class Hosts:
         return self._hosts[host_id]
 
     def start(self, hint: Json | None) -> None:
-        """Connects to the hinted host and to the stored ones. If that is none, it tries the local address."""
+        """Connects to the hinted host and the stored ones, or to the local address if there are none."""
         storage = self._context.storage
         restored = filter(None, (Entry.restore(storage.read(key)) for key in storage.keys(HOSTS)))
         entries = {entry.id: entry for entry in sorted(restored, key=lambda entry: entry.added_at)}
@@ -59,7 +59,7 @@ class Hosts:
         if is_first_visit and hinted:
             self._hinted = self._hosts[hinted.id]
         elif is_first_visit:
-            self._guess()
+            self._try_local_host()
         self._touch()
 
     def add(self, entry: Entry) -> None:
@@ -70,7 +70,7 @@ class Hosts:
         else:
             entry = replace(entry, label=self._hinted_labels.get(entry.id), added_at=self._context.clock())
         if host and host.entry.address == entry.address and host.connection.status != "refused":
-            host.entry, self._guessed = entry, None if host is self._guessed else self._guessed
+            host.entry, self._trial_host = entry, None if host is self._trial_host else self._trial_host
             host.wake()
         else:
             host = self._open(entry)
@@ -110,12 +110,12 @@ class Hosts:
         """Ends every connection."""
         self._hinted = None
         for host in self:
-            self._retire(host)
+            self._close_host(host)
         self._hosts = {}
         await asyncio.gather(*self._closing)
 
     def _as_hinted(self, known: Entry, hinted: Entry) -> Entry:
-        """Returns the entry for the host that served the page, which may have another name by now."""
+        """Returns the entry for the host that served the page, updated if its hint now has another label."""
         if hinted.label is None or known.label in (None, hinted.label):
             return known
         entry = replace(known, label=hinted.label)
@@ -128,20 +128,20 @@ class Hosts:
     def _open(self, entry: Entry) -> Host:
         host = Host(self._context, entry, self._touch)
         if old := self._hosts.get(host.id):
-            self._retire(old)
+            self._close_host(old)
         self._hosts[host.id] = host
         host.connection.open()
         self._show_on(host)
         return host
 
     def _drop(self, host_id: str) -> None:
-        self._retire(self._hosts.pop(host_id))
+        self._close_host(self._hosts.pop(host_id))
         self._report_unknown([ref for ref in self._shown if ref.host == host_id])
         self._touch()
 
-    def _retire(self, host: Host) -> None:
+    def _close_host(self, host: Host) -> None:
         host.withdraw()
-        self._guessed = None if host is self._guessed else self._guessed
+        self._trial_host = None if host is self._trial_host else self._trial_host
         self._closing.add(task := asyncio.get_running_loop().create_task(host.connection.close()))
         task.add_done_callback(self._closing.discard)
 
@@ -157,9 +157,9 @@ class Hosts:
                     "timeline", timeline=ref.shape, state=empty_state("failed", _UNKNOWN)
                 )
 
-    def _guess(self) -> None:
+    def _try_local_host(self) -> None:
         if self._local and self._local.id not in self._hosts:
-            self._guessed = self._open(self._local)
+            self._trial_host = self._open(self._local)
 
     def _touch(self) -> None:
         self._context.updates.soon(self._publish)
@@ -168,12 +168,12 @@ class Hosts:
         if self._hinted and self._hinted.connection.status != "connecting":
             connection, self._hinted = self._hinted.connection, None
             if connection.status != "connected" and not connection.needs_password:
-                self._guess()
-        if (guessed := self._guessed) and guessed.connection.status != "connecting":
-            self._guessed = None
+                self._try_local_host()
+        if (guessed := self._trial_host) and guessed.connection.status != "connecting":
+            self._trial_host = None
             if guessed.connection.status != "connected" and not guessed.connection.needs_password:
                 self._drop(guessed.id)
-        hosts = [host.shape for host in self if host is not self._guessed]
+        hosts = [host.shape for host in self if host is not self._trial_host]
         if hosts != self._published:
             self._published = hosts
             self._context.updates.add("hosts", hosts=hosts)

@@ -21,7 +21,7 @@ from paseo_protocol.timeline.cache_text import Cached
 
 
 class Lists(Part):
-    """The lists of one host. They keep their last content while there is no connection."""
+    """Holds one host's agents, workspaces and projects, and keeps them while there is no connection."""
 
     def __init__(
         self,
@@ -90,7 +90,7 @@ class Lists(Part):
         self._are_agents_fresh = self._directory.is_loaded = False
 
     def publish(self) -> None:
-        """Tells the view what differs from what it was last told."""
+        """Sends the view the entries that have changed or gone since the last call."""
         sources: list[m.ProjectDescriptor | m.WorkspaceDescriptor] = [
             *self.workspaces.values(),
             *self._projects,

@@ -36,7 +36,7 @@ class LostTurns:
         self._restarted.add(agent_id)
 
     def follow(self, agents: Mapping[str, m.AgentSnapshot]) -> None:
-        """Compares a list of agents with the one before it."""
+        """Takes the latest list of agents. Notes the turns that were lost, and forgets those replaced."""
         for key, before in self._running.items():
             now = agents.get(key)
             if type(now) is m.AgentSnapshot and not has_finish_mark(now):

@@ -57,7 +57,7 @@ class _Prompt:
 
 
 class Outbox(Part):
-    """The prompts for one host's agents."""
+    """Stores, queues and sends the prompts for one host's agents."""
 
     def __init__(
         self,
@@ -89,7 +89,7 @@ class Outbox(Part):
         self._dispatch(_Prompt(str(uuid4()), agent, text, pictures, self._context.clock()), if_running)
 
     def retry(self, prompt_id: str) -> None:
-        """Sends a failed prompt again. It waits for a running turn, which may not be the one of its time."""
+        """Sends a failed prompt again. It is queued, so that it cannot interrupt an unrelated turn."""
         if (prompt := self._prompts.get(prompt_id)) and prompt.state == "failed":
             del self._prompts[prompt_id]
             prompt.written_at = self._context.clock()  # It joins the end of the queue.
@@ -103,7 +103,7 @@ class Outbox(Part):
         self._remove(prompt)
 
     def hold_queue(self, agent: str, reason: str = _ARCHIVED) -> None:
-        """Leaves an agent's queued prompts to the user."""
+        """Marks an agent's queued prompts as failed, so that only the user can send them."""
         while prompt := self._first(agent, "queued"):
             self._set(prompt, "failed", reason)
 
@@ -142,7 +142,7 @@ class Outbox(Part):
             asyncio.get_running_loop().call_soon(self._settle_unconfirmed, pane)
 
     def disconnected(self) -> None:
-        """Notes that the host's copies of the prompts may be lost."""
+        """Notes that the host may have lost the prompts that it was sent."""
         for prompt in self._prompts.values():
             prompt.was_cut = True
 
@@ -196,7 +196,7 @@ class Outbox(Part):
                 await self._transmit(prompt, "interrupt")
 
     async def _is_working(self, agent_id: str) -> bool:
-        """Asks the host, because the list may not show a turn that has just begun."""
+        """Asks the host whether the agent is at work. The list may not show a turn that has just begun."""
         client = self._connection.client
         agent = await client.agents.get(agent_id)
         if agent.archived_at:
@@ -212,14 +212,14 @@ class Outbox(Part):
         pane.run(pane.sync.submit(pane.key, item, timestamp_at(self._context.clock()), prompt.pictures))
 
     async def _transmit(self, prompt: _Prompt, if_running: str) -> None:
-        was_offered = False
+        was_requested = False
         try:
             client = await self._connection.ready()
             if if_running == "queue" and await self._is_working(prompt.agent):
                 self._hide(prompt)
                 self._set(prompt, "queued")
                 return
-            was_offered, prompt.was_cut = True, False
+            was_requested, prompt.was_cut = True, False
             request = m.SendAgentMessageRequest(
                 agent_id=prompt.agent,
                 text=prompt.text,
@@ -229,7 +229,7 @@ class Outbox(Part):
             )
             await client.request(request)
         except EXPECTED as error:
-            if not (was_offered and getattr(error, "was_sent", False)):
+            if not (was_requested and getattr(error, "was_sent", False)):
                 self._fail(prompt, explain(error))
             elif prompt.is_echoed:
                 self._accept(prompt)
@@ -268,7 +268,7 @@ class Outbox(Part):
                         self.advance()
 
     def _settle_unconfirmed(self, pane: Pane) -> None:
-        """Removes the rows of prompts that a catch-up has not confirmed, once no copy can be expected."""
+        """After a catch-up, fails or drops each prompt that the host can no longer be expected to echo."""
         is_working = pane.sync.turn(pane.key).is_open
         for prompt in [prompt for prompt in self._prompts.values() if prompt.agent == pane.key]:
             # A host that has restarted may have forgotten a prompt that it had accepted.

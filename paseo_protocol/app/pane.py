@@ -32,7 +32,7 @@ class Ref(NamedTuple):
 
     @property
     def shape(self) -> Json:
-        """The `TimelineRef`."""
+        """This reference as the view gets it: a `TimelineRef` of `contract.ts`."""
         return {name: value for name, value in self._asdict().items() if value is not None}
 
 
@@ -73,7 +73,7 @@ class Pane:
         return self.sync.replica(self.key)
 
     def run(self, effects: list[Effect]) -> None:
-        """Carries out what a method of `sync` returned."""
+        """Carries out the effects that a method of the timeline engine, `sync`, returned."""
         self.timelines.run(effects)
         self.touch()
 
@@ -93,14 +93,14 @@ class Pane:
         self.timelines.unwatch(self.key, self._watcher)
 
     def touch(self) -> None:
-        """Notes that the state may have changed."""
+        """Schedules an update of the timeline's state in the view, and wakes whoever waits for a page."""
         self.is_caught_up = self.is_caught_up and self.sync.is_streamed(self.key)
         self._news.set()
         if self.is_shown:
             self._updates.soon(self._publish)
 
     def return_to_latest(self) -> None:
-        """Ends the detachment that a jump began."""
+        """Fetches the latest page, if a jump has left the timeline at older rows."""
         if self.replica.detached:
             self.run(self.sync.refresh(self.key))
 

@@ -34,7 +34,7 @@ class Panes(Part):
         self._cached_rows = cached_rows
         self._notify = notify
         self._panes: dict[Ref, Pane] = {}
-        """The one that was on screen longest ago comes first."""
+        """The timelines in memory. The one that was on screen longest ago comes first."""
         self._with_subagents: set[Pane] = set()
         self._pushes = PushOrder()
         connection.session.parts.append(self)
@@ -69,7 +69,7 @@ class Panes(Part):
         self.subscribe()
 
     def subscribe(self) -> None:
-        """Tells both engines what the user can see now. They keep the rest for a grace period (T7.3)."""
+        """Tells the timeline engines what is on screen. They keep the rest for a grace period (T7.3)."""
         client, now = self._connection.client, self._connection.session.host.now()
         shown = [pane for ref in self.shown if not (pane := self._panes[ref]).has_ended]
         for timelines in (client.agent_timelines, client.subagent_timelines):
@@ -91,7 +91,7 @@ class Panes(Part):
                 pane.run(pane.sync.refresh(pane.key))
 
     def touch(self) -> None:
-        """Notes that the state of any timeline may have changed."""
+        """Schedules an update of each timeline's state in the view."""
         for pane in self._panes.values():
             pane.touch()
 
@@ -113,5 +113,5 @@ class Panes(Part):
             self.touch()
 
     def tick(self) -> None:
-        """Notices the end of a grace period."""
+        """Updates the timelines' states, since a grace period may have ended."""
         self.touch()

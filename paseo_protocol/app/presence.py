@@ -17,7 +17,11 @@ from paseo_protocol.app.shapes import read
 
 PRESENT_FOR = 180
 """How many seconds after their last activity a daemon still counts a user as present."""
-_NEEDS = {"finished": "It has finished.", "error": "It has failed.", "permission": "It needs your answer."}
+_NOTIFICATION_TEXTS = {
+    "finished": "It has finished.",
+    "error": "It has failed.",
+    "permission": "It needs your answer.",
+}
 
 
 class Presence:
@@ -33,13 +37,13 @@ class Presence:
         self._panes = panes
         self._reported: object = None
         self._cleared: dict[str, m.AgentSnapshot] = {}
-        connection.keep_job("heartbeats", self._beat_regularly)
+        connection.keep_job("heartbeats", self._send_heartbeats)
         connection.keep_job("attention", self._follow_attention)
 
     def update(self) -> None:
         """Reports a change of focus at once, and marks what the user is looking at as seen."""
         if self._connection.client.is_connected and self._situation != self._reported:
-            self._beat()
+            self._send_heartbeat()
         for agent_id in self._watched if self._lists.is_current else ():
             agent = self._lists.agents.get(agent_id)
             is_unseen = read(agent, "requires_attention") and read(agent, "attention_reason") != "permission"
@@ -61,7 +65,7 @@ class Presence:
     def _situation(self) -> object:
         return self._context.is_foreground, self._is_present, self._panes.focused
 
-    def _beat(self) -> None:
+    def _send_heartbeat(self) -> None:
         context, focused, self._reported = self._context, self._panes.focused, self._situation
         heartbeat = m.ClientHeartbeat(
             device_type="mobile" if context.page.is_phone else "web",
@@ -71,9 +75,9 @@ class Presence:
         )
         self._connection.client.post(heartbeat)
 
-    async def _beat_regularly(self) -> None:
+    async def _send_heartbeats(self) -> None:
         while True:
-            self._beat()
+            self._send_heartbeat()
             slept_at = self._context.clock()
             await asyncio.sleep(self._context.timing.heartbeat)
             if self._context.clock() - slept_at > 2 * self._context.timing.heartbeat:
@@ -96,7 +100,9 @@ class Presence:
         # A daemon sends an absent user a push notification, which a page cannot receive.
         if (call.should_notify or not self._is_present) and call.agent_id not in self._watched:
             title = shapes.title(self._lists.agents.get(call.agent_id))
-            body = read(call.notification, "body", _NEEDS.get(call.reason, "It needs your attention."))
+            body = read(
+                call.notification, "body", _NOTIFICATION_TEXTS.get(call.reason, "It needs your attention.")
+            )
             self._context.updates.add(
                 "attention", host=self._host_id, agent=call.agent_id, title=title, body=body
             )

@@ -49,7 +49,7 @@ def why_failed(failure: Exception, address: Address, page: Page, *, has_connecte
 
 
 def missing_abilities(daemon: Daemon) -> list[Json]:
-    """Returns what the daemon is too old for. Each is tested by the request that it takes."""
+    """Lists what the daemon is too old for, by checking a sample of the request that each needs."""
     needs: list[tuple[str, str, m.AppMessage]] = [
         (
             "steer",

@@ -28,13 +28,13 @@ def find(agent: m.AgentSnapshot | None, request_id: str) -> m.PermissionRequest:
 
 
 def shape(request: m.PermissionRequest) -> Json:
-    """Returns a `Request`. One that is not a readable plan or set of questions is a plain permission."""
+    """Returns a `Request` of the contract. Unless it is a readable plan or questions, it is a permission."""
     common = {"id": request.id, "title": read(request, "title", read(request, "name", "Permission"))}
     if questions := _questions(request):
         return common | {"kind": "questions", "questions": [_question(each) for each in questions.questions]}
     common["actions"] = [
         {"id": action.id, "label": action.label, "allows": action.behavior == "allow"}
-        for action in _offered(request) or _usual(request)
+        for action in _provider_actions(request) or _default_actions(request)
     ]
     if not isinstance(request, Unfit) and (plan := Plan.of(request)):
         return common | {"kind": "plan", "text": plan.text}
@@ -53,8 +53,8 @@ def decision(
         if answers:
             return questions.answer(answers)
         return questions.dismiss(message) if message else questions.dismiss()
-    offered = _offered(request)
-    chosen = next((each for each in offered or _usual(request) if each.id == action), None)
+    offered = _provider_actions(request)
+    chosen = next((each for each in offered or _default_actions(request) if each.id == action), None)
     if chosen is None:
         raise AppError("The request does not offer that answer.")
     selected = chosen.id if offered else None
@@ -84,13 +84,13 @@ def _questions(request: m.PermissionRequest) -> Questions | None:
     return None if isinstance(request, Unfit) else Questions.of(request)
 
 
-def _offered(request: m.PermissionRequest) -> list[m.PermissionAction]:
+def _provider_actions(request: m.PermissionRequest) -> list[m.PermissionAction]:
     """Returns the provider's own actions, without any whose effect this app cannot tell."""
     actions = [action for action in read(request, "actions", ()) if not isinstance(action, Unfit)]
     return [action for action in actions if action.behavior in ("allow", "deny")]
 
 
-def _usual(request: m.PermissionRequest) -> list[m.PermissionAction]:
+def _default_actions(request: m.PermissionRequest) -> list[m.PermissionAction]:
     yes, no = ("Approve", "Reject") if read(request, "kind") == "plan" else ("Allow", "Deny")
     return [
         m.PermissionAction(id="allow", label=yes, behavior="allow"),
@@ -99,7 +99,7 @@ def _usual(request: m.PermissionRequest) -> list[m.PermissionAction]:
 
 
 def _detail(request: m.PermissionRequest) -> Json | None:
-    """Returns what is to be allowed. The bare input stands in for a detail, so that nobody answers blind."""
+    """Returns the tool call to be allowed. Without a detail, its raw input is shown to the user."""
     if detail := read(request, "detail"):
         return as_json(detail)
     given = request.raw if isinstance(request, Unfit) else request.input

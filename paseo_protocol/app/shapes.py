@@ -36,7 +36,7 @@ def as_json(model: Model) -> Json:
 
 
 def row(shown: Row) -> Json:
-    """Returns a `Row`."""
+    """Converts a timeline's row to a `Row` of the contract."""
     item = unfit_as_json(shown.item) if isinstance(shown.item, Unfit) else as_json(shown.item)
     shape: Json = {"id": shown.id, "item": item, "timestamp": shown.timestamp, "seq": shown.seq}
     if shown.provider is None:
@@ -47,7 +47,7 @@ def row(shown: Row) -> Json:
 
 
 def edit(change: Edit) -> Json:
-    """Returns an `Edit`."""
+    """Converts an edit of a timeline to an `Edit` of the contract."""
     match change:
         case Appended(position, _, text, timestamp):
             return {"edit": "append", "position": position, "text": text, "timestamp": timestamp}
@@ -68,7 +68,7 @@ def project(source: m.ProjectDescriptor | m.WorkspaceDescriptor) -> Json:
 
 
 def workspace(key: str, source: m.WorkspaceDescriptor) -> Json:
-    """Returns a `Workspace`."""
+    """Converts a workspace to a `Workspace` of the contract."""
     path, stat = (
         read(source, "workspace_directory", read(source, "project_root_path", "")),
         read(source, "diff_stat"),
@@ -86,7 +86,7 @@ def workspace(key: str, source: m.WorkspaceDescriptor) -> Json:
 
 
 def agent(key: str, source: m.AgentSnapshot, workspace_id: str | None, requests: list[Json]) -> Json:
-    """Returns an `Agent` that waits for these requests."""
+    """Converts a snapshot to an `Agent` of the contract, which waits for these requests."""
     reason = read(source, "attention_reason") if read(source, "requires_attention") else None
     status = "running" if read(source, "active_turn") else _STATUSES.get(read(source, "status"), "unknown")
     return {
@@ -112,7 +112,7 @@ def title(source: m.AgentSnapshot | None) -> str:
 
 
 def provider(entry: m.ProviderSnapshotEntry) -> Json:
-    """Returns a `Provider`."""
+    """Converts an entry of the catalog to a `Provider` of the contract."""
     models = [
         model for model in read(entry, "models", ()) if getattr(model, "is_selectable", None) is not False
     ]

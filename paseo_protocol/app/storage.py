@@ -11,7 +11,7 @@ _VERSION = 1
 
 
 class Storage:
-    """Holds the stored texts by key. Each thing has its own key, so that two tabs keep each other's."""
+    """Holds the stored texts. Each thing has its own key, so that tabs do not overwrite each other."""
 
     def __init__(self, updates: Updates) -> None:
         self.texts: dict[str, str] = {}

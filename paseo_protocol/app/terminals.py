@@ -14,7 +14,7 @@ from paseo_protocol.wire import TerminalOutputFrame, TerminalRestoreFrame, Termi
 
 
 class Terminals:
-    """The terminals of one host."""
+    """Lists, follows and types into the terminals of one host."""
 
     def __init__(self, updates: Updates, host_id: str, connection: HostConnection) -> None:
         self._updates = updates

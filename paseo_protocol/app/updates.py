@@ -26,7 +26,7 @@ Kind: TypeAlias = Literal[
 
 
 class Updates:
-    """The batch that is being put together."""
+    """Collects updates, and passes them to `emit` at the end of the event loop's turn."""
 
     def __init__(self, emit: Callable[[list[Json]], None]) -> None:
         self._emit = emit

@@ -42,10 +42,10 @@ class Bridge:
     @property
     def is_running(self) -> bool:
         """True between `start` and `stop`."""
-        return self._loop is not None and not self._is_over and not self._is_stranded
+        return self._loop is not None and not self._is_over and not self._is_thread_gone
 
     @property
-    def _is_stranded(self) -> bool:
+    def _is_thread_gone(self) -> bool:
         """True where the thread can never answer: in a forked process, and while Python shuts down."""
         return self._process is not None and (self._process != os.getpid() or sys.is_finalizing())
 
@@ -56,7 +56,7 @@ class Bridge:
 
     def start(self) -> None:
         """Starts the thread, unless it has been started or stopped before."""
-        if self._is_stranded:
+        if self._is_thread_gone:
             return
         with self._changed:
             if self._loop is None and not self._is_over:
@@ -70,7 +70,7 @@ class Bridge:
 
     def stop(self) -> None:
         """Cancels what is left on the loop, and returns when the thread has ended."""
-        if self._is_stranded:
+        if self._is_thread_gone:
             return
         with self._changed:
             if self._loop and not self._is_over:
@@ -93,7 +93,7 @@ class Bridge:
         """Awaits `begin()` on the loop, and runs `callbacks` here meanwhile. Ctrl-C cancels the work."""
         if self.is_own_thread:
             raise RuntimeError("this callback runs on the client's event loop, and cannot wait for it")
-        if self._is_stranded:
+        if self._is_thread_gone:
             raise Disconnected("the client's thread is gone, after a fork or at exit; make another client")
         if (job := self._submit(begin)) is None:
             is_new = not self._is_over
@@ -117,7 +117,7 @@ class Bridge:
                     self._is_over = True
 
     def _submit(self, begin: Callable[[], Awaitable[T]]) -> _Job[T] | None:
-        if self._is_stranded:  # The lock may be held for ever, too.
+        if self._is_thread_gone:  # The lock may be held for ever, too.
             return None
         with self._changed:
             if self._loop is None or self._is_over:

@@ -69,7 +69,7 @@ class Connection:
         self._new_box = (box or default_box()) if address.pairing else None
         self._reconnect = reconnect
         self._keep_trying = keep_trying
-        self._hurry = asyncio.Event()
+        self._retry_now = asyncio.Event()
         self._connect_timeout = connect_timeout
         self._outbox: asyncio.Queue[str | bytes] = asyncio.Queue()
         self._timer: asyncio.TimerHandle | None = None
@@ -115,7 +115,7 @@ class Connection:
     def reconnect_now(self) -> None:
         """Skips the delay before the next attempt, unless there is a connection."""
         if self.session.daemon is None:
-            self._hurry.set()
+            self._retry_now.set()
 
     async def flushed(self) -> None:
         """Waits until every frame that was written has been sent, or has been dropped with its connection."""
@@ -158,13 +158,13 @@ class Connection:
         delays = self._reconnect.delays() if self._reconnect and self._keep_trying else iter(())
         try:
             while error is None:
-                self._hurry.clear()
+                self._retry_now.clear()
                 self.session.states.change(ConnectionState("connecting"))
                 previous, failure = failure, await self._connect_once()
                 self.failure = failure
                 if isinstance(failure, Disconnected) and self._reconnect:
                     delays = self._reconnect.delays()
-                if _may_pass(failure, previous) and (delay := next(delays, None)) is not None:
+                if _is_worth_retrying(failure, previous) and (delay := next(delays, None)) is not None:
                     await self._pause(delay, failure)
                 else:
                     error = failure
@@ -185,7 +185,7 @@ class Connection:
             self._ready.set_result(None)
         with suppress(TimeoutError):
             async with asyncio.timeout(delay):
-                await self._hurry.wait()
+                await self._retry_now.wait()
 
     async def _connect_once(self) -> PaseoError:
         """Opens one connection, serves it until it ends, and returns the reason why it ended."""
@@ -249,7 +249,7 @@ class Connection:
             async with asyncio.timeout_at(deadline):
                 while self.session.daemon is None:
                     receive(await transport.receive())
-            self._hurry.clear()
+            self._retry_now.clear()
             if not self._ready.done():
                 self._ready.set_result(None)
             while True:
@@ -272,7 +272,7 @@ class Connection:
                 self._outbox.task_done()
 
 
-def _may_pass(failure: PaseoError, previous: PaseoError | None) -> bool:
+def _is_worth_retrying(failure: PaseoError, previous: PaseoError | None) -> bool:
     """True if another attempt may succeed."""
     if isinstance(failure, WrongKey):  # A daemon that stops in the middle of a handshake looks the same once.
         return not isinstance(previous, WrongKey)

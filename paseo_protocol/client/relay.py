@@ -48,7 +48,7 @@ class RelayedTransport:
 async def open_relayed(
     address: Address, opener: Opener, new_box: NewBox, deadline: float | None = None
 ) -> RelayedTransport:
-    """Opens a socket to the relay and a channel to the daemon, by a deadline on the event loop's clock.
+    """Opens an encrypted channel to a daemon through its relay. `deadline` is on the event loop's clock.
 
     Raises OSError if the relay cannot be reached, and a `PaseoError` if the daemon cannot.
     """

@@ -58,21 +58,25 @@ class WebSocket:
 
     @property
     def partial_bytes(self) -> int:
+        """How many bytes have arrived since the last whole frame."""
         return getattr(self._socket, "partial_bytes", 0)
 
     async def send(self, frame: str | bytes) -> None:
+        """Sends a text or binary frame. Raises `Closed` once the socket has closed."""
         try:
             await self._socket.send(frame)
         except ConnectionClosed as error:
             raise _closed(error) from None
 
     async def receive(self) -> str | bytes:
+        """Waits for the next frame and returns it. Raises `Closed` once the socket has closed."""
         try:
             return await self._socket.recv()
         except ConnectionClosed as error:
             raise _closed(error) from None
 
     async def close(self) -> None:
+        """Sends a close frame, and then cuts the connection whether or not the peer has answered."""
         try:
             await self._socket.close(reason="Client closed")
         finally:

@@ -57,6 +57,7 @@ class Name(NamedTuple):
 
     @property
     def description(self) -> str | None:
+        """The description in its schema, or None if it has none."""
         return description_of(self.schema)
 
     def is_called(self, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The server of `paseoctl app`: the built app's files, and at `/ws` the way to a daemon."""
+"""The server of `paseoctl app`. It serves the built app, and forwards the socket at `/ws` to a daemon."""
 
 from __future__ import annotations
 

@@ -37,7 +37,7 @@ class Forwarder:
             address, daemon = await self._connect(page.subprotocol)
         except ConnectionError as error:
             # A browser hides the status of a refused upgrade from the page, but shows it a close reason.
-            await self._give_up(page, str(error))
+            await self._report_and_close(page, str(error))
             return
         pumps = [
             asyncio.create_task(_to_daemon(WebSocket(page), daemon, address.password)),
@@ -77,15 +77,15 @@ class Forwarder:
             try:
                 frame = await daemon.receive()
             except PaseoError as error:
-                return await self._give_up(page, address.hidden(str(error)))
+                return await self._report_and_close(page, address.hidden(str(error)))
             except Closed as closed:
                 if isinstance(daemon, RelayedTransport) and daemon.channel.was_refused(closed.code):
-                    return await self._give_up(page, str(WrongKey(str(address))))
+                    return await self._report_and_close(page, str(WrongKey(str(address))))
                 return await _close(page, closed.code, address.hidden(closed.reason))
             self._last_problem = None
             await to_page.send(frame)
 
-    async def _give_up(self, page: ServerConnection, problem: str) -> None:
+    async def _report_and_close(self, page: ServerConnection, problem: str) -> None:
         if problem != self._last_problem:  # The page tries again every few seconds.
             self._warn(problem)
         self._last_problem = problem
@@ -93,14 +93,14 @@ class Forwarder:
 
 
 async def _to_daemon(page: Transport, daemon: Transport, password: str | None) -> None:
-    frame = _signed(await page.receive(), password)
+    frame = _with_password(await page.receive(), password)
     while True:
         with suppress(Closed):  # The other direction still has the daemon's last frames to deliver.
             await daemon.send(frame)
         frame = await page.receive()
 
 
-def _signed(first_frame: str | bytes, password: str | None) -> str | bytes:
+def _with_password(first_frame: str | bytes, password: str | None) -> str | bytes:
     """Adds the password to a hello that has none. In any other message, the daemon might send it back."""
     with suppress(ValueError, RecursionError):
         match json.loads(first_frame):

@@ -1,4 +1,4 @@
-"""The WebSocket server that the stand-in and the proxy share. It stops promptly, whatever its peers do."""
+"""The WebSocket server of the stand-in, the proxy and the app. It stops promptly, whatever its peers do."""
 
 from __future__ import annotations
 

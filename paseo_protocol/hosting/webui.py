@@ -24,7 +24,7 @@ from websockets.http11 import Request, Response
 _LEFT_TO_OTHERS = re.compile(r"/(api|mcp|public)(/|$)")
 _CONTENT_HASH = re.compile(r"[-.][0-9a-f]{16,}[-.]", re.IGNORECASE)
 _END_OF_HEAD = re.compile(r"</head\s*>", re.IGNORECASE)
-_SIBLINGS = {"br": ".br", "gzip": ".gz"}
+_COMPRESSED_SUFFIXES = {"br": ".br", "gzip": ".gz"}
 _REFUSED = re.compile(r";q=0(\.0*)?$")
 _NEVER_CACHED = {
     "Cache-Control": "no-store, no-cache, must-revalidate, proxy-revalidate",
@@ -82,7 +82,7 @@ class WebUi:
         """Returns the file's `.br` or `.gz` sibling, if it has one that the browser accepts."""
         offers = ",".join(request.headers.get_all("Accept-Encoding")).lower().replace(" ", "").split(",")
         accepted = {offer.partition(";")[0] for offer in offers if not _REFUSED.search(offer)}
-        for encoding, suffix in _SIBLINGS.items():
+        for encoding, suffix in _COMPRESSED_SUFFIXES.items():
             if encoding in accepted and self._file(name) and (sibling := self._file(name + suffix)):
                 media_type = guess_type(name)[0] or "application/octet-stream"
                 return FileResponse(sibling, media_type=media_type, headers={"Content-Encoding": encoding})

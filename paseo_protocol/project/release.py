@@ -118,6 +118,7 @@ def require_intact_past(settings: Settings, releases: Releases, prints: Fingerpr
 
 
 def read_digests(file: Path) -> StoredDigests | None:
+    """Reads the stored digests of the releases. Returns None if the file does not exist."""
     return parse_digests(read_text(file, SIZE_LIMIT), file.as_posix()) if file.exists() else None
 
 

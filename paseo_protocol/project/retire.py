@@ -91,6 +91,7 @@ class _Retirement:
             self.retired = [commit.label for commit in self.retired_tags]
 
     def edit_schemas(self) -> None:
+        """Removes from the schemas what only the retired releases have."""
         if self.settings.schemas and self.before.versions:
             result = retire_in_schemas(self.settings.schemas, self.tree, self.floor)
             if result.tree.texts:
@@ -109,6 +110,7 @@ class _Retirement:
                 self.plan.texts[file] = text_without(document, rows)
 
     def remove_waivers(self) -> None:
+        """Removes the waivers that only the retired releases need."""
         if (file := self.settings.waivers) is None:
             return
         text = read_text(file, waivers.SIZE_LIMIT)
@@ -120,11 +122,13 @@ class _Retirement:
             self.plan.lines.append(f"removed: the waiver of {waiver.rule} for {about}")
 
     def against_supported(self) -> list[Finding]:
+        """Returns the failing findings against the releases that stay."""
         if not self.before.versions:
             return self.failing(self.after, open_releases(self.supported_tags, self.project))
         return self.failing(self.after, [Side(str(v), self.after, v) for v in self.after.versions])
 
     def against_retired(self) -> list[Finding]:
+        """Returns the failing findings against the releases that are retired."""
         if not self.before.versions:
             return self.failing(self.before, open_releases(self.retired_tags, self.project))
         below = [version for version in self.before.versions if version < self.floor]
@@ -139,6 +143,7 @@ class _Retirement:
         return [finding for finding in judged if finding.severity in FAILING or finding.is_lowered]
 
     def remove_fixtures(self) -> None:
+        """Deletes the fixtures of retired releases, and the setting of a folder that is left empty."""
         for setting, folder in (("golden", self.settings.golden), ("regressions", self.settings.regressions)):
             if folder is None:
                 continue
@@ -161,6 +166,7 @@ class _Retirement:
             self.set("floor", str(self.floor))
 
     def set(self, key: str, value: str | None) -> None:
+        """Changes one key of the settings, or removes it if `value` is None."""
         file = self.settings.file
         text = self.plan.texts.get(file) or read_text(file, SIZE_LIMIT)
         self.plan.texts[file] = with_setting(text, file, key, value)

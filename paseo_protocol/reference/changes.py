@@ -37,7 +37,7 @@ class Guarded(NamedTuple):
 
 
 class Changes:
-    """The facts that span pages, gathered in one walk through the schemas."""
+    """Collects each entry's changes, gates and uses, in one walk through the schemas."""
 
     def __init__(self, entries: Entries) -> None:
         self._entries = entries

@@ -36,14 +36,17 @@ class Entry:
 
     @property
     def name(self) -> str:
+        """The message's type, or the name of the gate or the definition."""
         return self.named.name
 
     @property
     def kind(self) -> str:
+        """What the entry describes, such as `capability`, `feature` or `type`."""
         return self.named.kind
 
     @property
     def schema(self) -> Schema:
+        """The schema that the entry's page describes."""
         return self.named.schema
 
     @property

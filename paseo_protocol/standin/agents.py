@@ -262,7 +262,7 @@ class Agent:
             self.stream(m.TurnStartedEvent(provider=self.provider))
 
     def _complete(self, turn: Turn) -> None:
-        """Only a turn that completes reports usage. Its input is a running total, so no two are alike."""
+        """Ends a turn as completed. It reports usage, whose input tokens grow so that no two are equal."""
         self._input_tokens += len(turn.prompt) + 1
         usage = m.AgentUsage(input_tokens=self._input_tokens, output_tokens=len(self.last_message or ""))
         self._end_turn(m.TurnCompletedEvent, usage=usage)

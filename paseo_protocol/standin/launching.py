@@ -71,8 +71,8 @@ def turn_end(agent: Agent) -> asyncio.Future[None]:
     return ended
 
 
-def clear_away(agent: Agent, *, with_workspace: bool) -> None:
-    """Archives an agent that was made for one turn, and perhaps its workspace and the worktree of that."""
+def archive_one_off_agent(agent: Agent, *, with_workspace: bool) -> None:
+    """Archives an agent that was made for one turn. With `with_workspace`, its workspace goes too."""
     daemon, workspace_id = agent.daemon, agent.snapshot.workspace_id
     if agent.id in daemon.agents and not agent.snapshot.archived_at:
         agent.archive()
@@ -83,7 +83,7 @@ def clear_away(agent: Agent, *, with_workspace: bool) -> None:
 
 async def _archive_after(ended: asyncio.Future[None], agent: Agent, *, with_workspace: bool) -> None:
     await ended
-    clear_away(agent, with_workspace=with_workspace)
+    archive_one_off_agent(agent, with_workspace=with_workspace)
 
 
 def _usable_provider(daemon: StandIn, name: str) -> m.ProviderSnapshotEntry:

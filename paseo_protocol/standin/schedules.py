@@ -11,7 +11,7 @@ from paseo_protocol import messages as m
 from paseo_protocol.standin import cron
 from paseo_protocol.standin.agents import Agent
 from paseo_protocol.standin.errors import RequestError
-from paseo_protocol.standin.launching import clear_away, start_agent, turn_end
+from paseo_protocol.standin.launching import archive_one_off_agent, start_agent, turn_end
 from paseo_protocol.standin.runner import now
 from paseo_protocol.wire.timestamps import timestamp
 
@@ -131,7 +131,7 @@ class Schedules:
         if isinstance(schedule.target, m.NewAgentScheduleTarget):
             outcome["workspace_id"] = final.workspace_id
             if schedule.target.config.archive_on_finish is not False:
-                clear_away(agent, with_workspace=True)
+                archive_one_off_agent(agent, with_workspace=True)
         return outcome
 
     def _prompted_agent(self, schedule: m.Schedule, run: m.ScheduleRun) -> Agent:

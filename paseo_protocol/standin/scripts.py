@@ -31,7 +31,8 @@ async def default_script(turn: Turn) -> None:
         echo = m.UserMessageItem(text=turn.prompt, message_id=str(uuid4()), client_message_id=turn.message_id)
         turn.emit(echo)
     schema = schema_in(turn.prompt)
-    request = turn.prompt.rpartition("\n")[0] if schema else turn.prompt  # A schema's words are no orders.
+    # Words inside the schema must not trigger any of the steps below.
+    request = turn.prompt.rpartition("\n")[0] if schema else turn.prompt
     words = request.lower()
     if _QUESTIONS.search(words):
         await _ask_questions(turn)

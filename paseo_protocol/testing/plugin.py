@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Adds the option `--paseo-release`."""
     parser.getgroup("paseo").addoption(
         "--paseo-release",
         action="append",
@@ -25,12 +26,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Declares the marker `paseo_daemon`."""
     config.addinivalue_line(
         "markers", "paseo_daemon(*releases, **options): the releases to run against, and options of StandIn"
     )
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """Repeats a test for each release that its marker names, or else that `--paseo-release` does."""
     if "paseo_release" not in metafunc.fixturenames:
         return
     marked = (marker.args for marker in metafunc.definition.iter_markers("paseo_daemon") if marker.args)

@@ -29,14 +29,29 @@ class Codec(typing.Protocol):
     They raise ValueError to refuse a frame.
     """
 
-    def decode_app_frame(self, data: str | bytes) -> Any: ...
-    def decode_daemon_frame(self, data: str | bytes) -> Any: ...
-    def encode_frame(self, frame: Any) -> str: ...
-    def is_binary_frame(self, data: bytes) -> bool: ...
-    def decode_binary_frame(self, data: bytes) -> Any: ...
-    def encode_binary_frame(self, frame: Any) -> bytes: ...
-    def parse_status(self, message: Any) -> Any: ...
-    def announced_features(self, server_info: Any) -> frozenset[str]: ...
+    def decode_app_frame(self, data: str | bytes) -> Any:
+        """Returns the model of a text frame that an app sent."""
+
+    def decode_daemon_frame(self, data: str | bytes) -> Any:
+        """Returns the model of a text frame that a daemon sent."""
+
+    def encode_frame(self, frame: Any) -> str:
+        """Returns a model as the text of a frame."""
+
+    def is_binary_frame(self, data: bytes) -> bool:
+        """True if the bytes begin as a binary frame does."""
+
+    def decode_binary_frame(self, data: bytes) -> Any:
+        """Returns the model of a binary frame."""
+
+    def encode_binary_frame(self, frame: Any) -> bytes:
+        """Returns a model as the bytes of a binary frame."""
+
+    def parse_status(self, message: Any) -> Any:
+        """Returns the specific payload of a `status` message."""
+
+    def announced_features(self, server_info: Any) -> frozenset[str]:
+        """Returns the features that a daemon's `server_info` turns on."""
 
 
 class Replay:

@@ -377,7 +377,7 @@ async def test_a_run_that_ends_in_an_unknown_status_is_no_success():
 
 
 async def test_a_second_read_waits_longer_for_a_diff_that_the_first_left_in_the_cache(monkeypatch):
-    monkeypatch.setattr(diffs, "_PATIENCE", 1000)
+    monkeypatch.setattr(diffs, "_CACHED_WAIT_FACTOR", 1000)
     async with connected(SELECTIVE) as (daemon, client):
         daemon.add_folder("/repo", {"a": "a\n"})
         daemon.write_file("/repo/b", "b\n")

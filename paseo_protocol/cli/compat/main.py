@@ -50,6 +50,7 @@ def _refuse_misplaced_links(arguments: Sequence[str]) -> None:
 
 
 def main() -> None:
+    """Runs `paseo-compat` on the process's arguments, and exits with its status."""
     asked = [name for name in sys.argv[1:2] if name in _COMMANDS]
 
     def command() -> None:

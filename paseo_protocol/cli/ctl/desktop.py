@@ -51,7 +51,7 @@ def _launch(settings: Settings, project: str, *, demo: bool, is_named: bool) -> 
         from paseo_protocol.desktop.shell.launch import Launch, run
     except ImportError as error:
         raise CommandError("DESKTOP_UNAVAILABLE", _advice(error)) from None
-    # Qt would abort the process.
+    # Without a display, Qt would abort the process.
     if sys.platform == "linux" and not any(map(os.getenv, ["DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"])):
         raise CommandError(
             "DESKTOP_UNAVAILABLE", "there is no display; `paseoctl app` serves a browser instead"

@@ -11,7 +11,7 @@ from paseo_protocol.client import Client, PaseoError, TurnState
 
 
 class Endings:
-    """Reports an ending that the daemon announces at once, and any other when the client has judged it."""
+    """Reports each failed or cancelled turn: at once if the daemon announces it, or else once judged."""
 
     def __init__(self, paseo: Client, agent_id: str, report: Callable[[str], None]) -> None:
         self._paseo = paseo

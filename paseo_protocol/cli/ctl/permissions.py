@@ -130,7 +130,7 @@ def _select_requests(agent: m.AgentSnapshot, id_prefix: str | None) -> list[m.Pe
         )
     if id_prefix is None:
         return pending
-    found = [request for request in pending if _names(id_prefix, request.id)]
+    found = [request for request in pending if _identifies(id_prefix, request.id)]
     if len(found) == 1:
         return found
     if any(request.id.startswith(id_prefix) for request in pending):
@@ -145,8 +145,8 @@ def _select_requests(agent: m.AgentSnapshot, id_prefix: str | None) -> list[m.Pe
     )
 
 
-def _names(id_prefix: str, request_id: str) -> bool:
-    """True if the text is the id, or enough of its start that no other request will share it.
+def _identifies(id_prefix: str, request_id: str) -> bool:
+    """True if the text is the request's id, or enough of its start that no other request will share it.
 
     Being unique among the pending requests is not enough. The request that the user saw may have been
     answered, and the next one may start the same way: `permission-…`, or `call-1` and `call-12`.

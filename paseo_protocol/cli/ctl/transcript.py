@@ -22,7 +22,7 @@ class Piece(NamedTuple):
 
 
 class Transcript:
-    """Puts what `ShownRows` finds to be new into the wording of one command."""
+    """Formats the rows and text that have not been printed yet, with one command's `wording`."""
 
     def __init__(self, wording: Callable[[m.TimelineItem], Line]) -> None:
         self._wording = wording

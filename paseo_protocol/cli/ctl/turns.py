@@ -84,7 +84,7 @@ async def send(
 
 
 async def standing(paseo: Client, agent_id: str) -> m.WaitForFinishResponsePayload:
-    """Returns where an agent stands now. A failed or lost turn and an unknown id give the status `error`.
+    """Returns an agent's status now, without waiting. A failed or lost turn or an unknown id is `error`.
 
     Unlike reading its timeline, this leaves the daemon's record of a lost turn as it is.
     """

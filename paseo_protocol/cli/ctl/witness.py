@@ -25,7 +25,10 @@ _REPLY_TIMEOUT = 15
 
 
 class Witness:
-    """Enter it before the agent is created. If its connection fails, the turn is judged without it."""
+    """Listens for the end of a new agent's first turn. Enter it before the agent is created.
+
+    If its connection fails, the turn is judged without it.
+    """
 
     def __init__(self, paseo: Client) -> None:
         self._paseo = paseo

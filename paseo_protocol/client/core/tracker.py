@@ -1,4 +1,8 @@
-"""Drives one turn on a session: it sends the prompt, takes looks, and publishes the turn's state."""
+"""Drives one turn on a session: it sends the prompt, fetches the agent, and publishes the turn's state.
+
+A *look* is a snapshot of the agent together with all rows up to it, which `lookout` fetches. An *heir* is the
+tracker of a later prompt that steers this turn, and reads the text from there on.
+"""
 
 from __future__ import annotations
 
@@ -281,7 +285,7 @@ class Tracker:
     def _judge(self, agent: m.AgentSnapshot) -> None:
         self._ending = self._ending or self._turn.on_look(agent)
         if self._turn.run is None:
-            self._miss_prompt()
+            self._handle_missing_prompt()
             return
         self.is_under_way = True
         if self._ending and not evidence.has_left_request_open(self._ending, agent):
@@ -295,8 +299,8 @@ class Tracker:
             self.close(error)
         self._publish()
 
-    def _miss_prompt(self) -> None:
-        """Handles a look that shows nothing of an unacknowledged prompt. It is never sent again."""
+    def _handle_missing_prompt(self) -> None:
+        """Handles a prompt that got no reply and is not in the history. It is never sent again."""
         assert self._unacknowledged is not None
         (error, deadline), now = self._unacknowledged, self._session.host.now()
         if deadline is None:
@@ -316,7 +320,7 @@ class Tracker:
         if ending == evidence.UNSEEN and self._prompt is None and self._turn.is_latest:
             ending = self._turns.witnessed_ending(self) or ending
         if ending.status == "completed":
-            ending = self._doubt() or ending
+            ending = self._unreadable_ending() or ending
         elif ending == evidence.UNSEEN and self._saw_unknown_event:
             ending = evidence.END_UNREADABLE
         if ending.status == "unknown" and self._stored_ending and self._turn.is_latest:
@@ -326,7 +330,7 @@ class Tracker:
         self._turns.remember(self, ending, is_latest=self._turn.is_latest)
         self.close()
 
-    def _doubt(self) -> Ending | None:
+    def _unreadable_ending(self) -> Ending | None:
         """Returns the ending of a turn that seems complete, if something unreadable may say otherwise."""
         unfit_types = self._turn.answer.unfit_types
         if unfit_types & {"assistant_message", None}:

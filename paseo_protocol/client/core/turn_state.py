@@ -50,7 +50,7 @@ class TurnState:
 
 
 class Ending(NamedTuple):
-    """How a turn ended."""
+    """How a turn ended: its status and, unless it completed, the reason in words."""
 
     status: TurnStatus
     reason: str | None = None

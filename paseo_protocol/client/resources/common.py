@@ -37,7 +37,7 @@ class Resource:
 
 
 def on_daemon(path: StrPath) -> str:
-    """Spells a directory for the daemon, which would resolve a relative one against its own directory.
+    """Returns a directory as text for a request. The daemon resolves a relative one against its own.
 
     A `Path` belongs to this machine, so it is made absolute. Text and a `PurePath` are sent as they are.
     """
@@ -45,7 +45,7 @@ def on_daemon(path: StrPath) -> str:
 
 
 def present(value: T | None, request_type: str, what: str) -> T:
-    """Returns a reply's result, which the schema lets a daemon leave out without giving an error."""
+    """Returns a field of a reply. Raises `RequestFailed` if the daemon left it out and gave no error."""
     if value is None:
         raise RequestFailed(request_type, f"the daemon sent no {what}, and no reason")
     return value

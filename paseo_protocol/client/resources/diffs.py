@@ -3,7 +3,7 @@
 A daemon keeps a diff for 15 seconds, so a plain read just after an agent's turn can miss all of its work.
 A refresh renews only the diffs that are subscribed to, a moment after its reply, and sends only those that
 changed. So even a single read subscribes, asks for a refresh, and allows some time for an update.
-It allows more where there is reason to doubt the kept diff.
+It waits longer if the checkout's status contradicts the diff, or if this client has just read it.
 """
 
 from __future__ import annotations
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _Diff: TypeAlias = "m.SubscribeCheckoutDiffResponsePayload | m.CheckoutDiffUpdatePayload"
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.4, 5
-_KEPT_FOR = 15
-_PATIENCE = 6
+_DAEMON_CACHE_SECONDS = 15
+_CACHED_WAIT_FACTOR = 6
 """How many times longer `get` waits for a diff that this client has just caused the daemon to keep."""
 
 
@@ -86,7 +86,7 @@ class Diffs(Resource):
     async def _current(
         self, message: object, updates: Subscription, request: m.SubscribeCheckoutDiffRequest
     ) -> _Diff | None:
-        """Returns the diff in an update. That in an acknowledgement may be old, so a newer one can win."""
+        """Returns the diff in a message. An acknowledgement's may be old, so it waits for a newer one."""
         if isinstance(message, m.CheckoutDiffUpdate):
             return message.payload
         if not isinstance(message, m.SubscribeCheckoutDiffResponse):
@@ -102,9 +102,9 @@ class Diffs(Resource):
         following = await _next_within(updates, seconds)
         if following is None:
             if await read(partial(self._is_outdated, message.payload, request)):
-                seconds = _KEPT_FOR
+                seconds = _DAEMON_CACHE_SECONDS
             elif self._was_just_read(request) and not isinstance(updates, Watch):
-                seconds = min(_PATIENCE * seconds, _KEPT_FOR)
+                seconds = min(_CACHED_WAIT_FACTOR * seconds, _DAEMON_CACHE_SECONDS)
             else:
                 seconds = 0
             if seconds:  # The first refresh may only have joined a read that was already under way.
@@ -120,13 +120,15 @@ class Diffs(Resource):
 
     def _note_read(self, request: m.SubscribeCheckoutDiffRequest) -> None:
         now = asyncio.get_running_loop().time()
-        self._read_at = {key: time for key, time in self._read_at.items() if now - time < 2 * _KEPT_FOR}
+        self._read_at = {
+            key: time for key, time in self._read_at.items() if now - time < 2 * _DAEMON_CACHE_SECONDS
+        }
         self._read_at[repr(request)] = now
 
     def _was_just_read(self, request: m.SubscribeCheckoutDiffRequest) -> bool:
-        """Returns whether the daemon may keep a diff for this client. Its refresh can outlast the read."""
+        """Returns whether this client read the diff so recently that the daemon may still cache it."""
         time = self._read_at.get(repr(request))
-        return time is not None and asyncio.get_running_loop().time() - time < 2 * _KEPT_FOR
+        return time is not None and asyncio.get_running_loop().time() - time < 2 * _DAEMON_CACHE_SECONDS
 
     async def _is_outdated(self, diff: _Diff, request: m.SubscribeCheckoutDiffRequest) -> bool:
         """Returns whether the status shows changes and the diff has none, or the other way round."""

@@ -22,7 +22,7 @@ from paseo_protocol.hosting.build.steps import Step, digests, files_of, source_f
 
 WEB = PACKAGE / "app" / "web"
 _PACKAGE_FILES = ("package.json", "package-lock.json")
-_SIBLINGS = (".br", ".gz")
+_COMPRESSED_SUFFIXES = (".br", ".gz")
 _AS_WRITTEN, _WITHOUT_DOCSTRINGS = "0", "2"
 
 
@@ -83,64 +83,64 @@ class Build:
         pyodide = self._modules / "pyodide"
         python = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
         self._report("Fetching pydantic for the browser with pip")
-        with self._workshop(draft) as workshop:
+        with self._source_copy(draft) as workdir:
             target = f"pyemscripten_{python['abi_version']}_wasm32"
-            programs.pip_download(self._web / "requirements.txt", workshop, target, python["python"])
+            programs.pip_download(self._web / "requirements.txt", workdir, target, python["python"])
             self._report("Compiling Python's libraries")
-            files = dict(library_files([pyodide / "python_stdlib.zip", *workshop.glob("*.whl")]))
+            files = dict(library_files([pyodide / "python_stdlib.zip", *workdir.glob("*.whl")]))
             (extension,) = (name for name in files if name.endswith(".so"))
             (draft / "pydantic_core.wasm").write_bytes(files.pop(extension))
-            _precompile(workshop, files.items(), draft / "libraries.zip", _WITHOUT_DOCSTRINGS)
+            _precompile(workdir, files.items(), draft / "libraries.zip", _WITHOUT_DOCSTRINGS)
             for name in ("pyodide.asm.wasm", "pyodide.asm.mjs"):
                 shutil.copyfile(pyodide / name, draft / name)
-            _compress(workshop, [file for file in draft.iterdir() if file.is_file()])
+            _compress(workdir, [file for file in draft.iterdir() if file.is_file()])
 
     def _pack_engine(self, draft: Path) -> None:
-        with self._workshop(draft) as workshop:
+        with self._source_copy(draft) as workdir:
             self._report("Compiling the engine")
             files = [
                 (file.relative_to(PACKAGE.parent).as_posix(), file.read_bytes()) for file in self._own_modules
             ]
-            _precompile(workshop, files, draft / "engine.zip", _AS_WRITTEN)
-            _compress(workshop, [draft / "engine.zip"])
+            _precompile(workdir, files, draft / "engine.zip", _AS_WRITTEN)
+            _compress(workdir, [draft / "engine.zip"])
 
     def _assemble(self, draft: Path) -> None:
         programs.check_node()
         steps = (self._libraries, self._engine, self._types)
         parts = [file for step in steps for file in files_of(step.result_in(self._cache))]
-        with self._workshop(draft) as workshop:
+        with self._source_copy(draft) as workdir:
             self._report("Building the view")
             for part in parts:
-                _link(part, workshop / "src" / "generated" / part.name)
-            programs.node("node_modules/vite/bin/vite.js", "build", "--configLoader=native", cwd=workshop)
-            built = workshop / "dist"
+                _link(part, workdir / "src" / "generated" / part.name)
+            programs.node("node_modules/vite/bin/vite.js", "build", "--configLoader=native", cwd=workdir)
+            built = workdir / "dist"
             names = [
                 file.relative_to(built).as_posix() for file in files_of(built) if file.name != "index.html"
             ]
             heading = f"const BUILD = {json.dumps(self._bundle.key)};\nconst FILES = {json.dumps(names)};\n"
             (built / "service-worker.js").write_bytes(
-                heading.encode() + (workshop / "service-worker.js").read_bytes()
+                heading.encode() + (workdir / "service-worker.js").read_bytes()
             )
             # A host changes index.html as it sends it, and a PNG is compressed already.
             plain = [file for file in files_of(built) if file.suffix not in (".html", ".png")]
-            _compress(workshop, _reuse_siblings(plain, parts))
+            _compress(workdir, _reuse_compressed(plain, parts))
             for entry in built.iterdir():
                 entry.rename(draft / entry.name)
 
     @contextmanager
-    def _workshop(self, draft: Path) -> Iterator[Path]:
+    def _source_copy(self, draft: Path) -> Iterator[Path]:
         """Yields a copy of the view's sources with its packages. The originals may be read-only."""
-        workshop = draft / "workshop"
+        workdir = draft / "workdir"
         for file in self._view_files:
-            copy = workshop / file.relative_to(self._web)
+            copy = workdir / file.relative_to(self._web)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
         try:
-            (workshop / "node_modules").symlink_to(self._modules, target_is_directory=True)
+            (workdir / "node_modules").symlink_to(self._modules, target_is_directory=True)
         except OSError:  # Windows lets few users make links.
-            shutil.copytree(self._modules, workshop / "node_modules")
-        yield workshop
-        shutil.rmtree(workshop)
+            shutil.copytree(self._modules, workdir / "node_modules")
+        yield workdir
+        shutil.rmtree(workdir)
 
 
 def _is_writable(folder: Path) -> bool:
@@ -155,25 +155,25 @@ def _write_types(draft: Path) -> None:
     (draft / "wire.ts").write_text(compile_typescript(), "utf-8")
 
 
-def _precompile(workshop: Path, files: Iterable[tuple[str, bytes]], output: Path, optimization: str) -> None:
-    with ZipFile(workshop / "sources.zip", "w") as sources:
+def _precompile(workdir: Path, files: Iterable[tuple[str, bytes]], output: Path, optimization: str) -> None:
+    with ZipFile(workdir / "sources.zip", "w") as sources:
         for name, content in files:
             sources.writestr(name, content)
-    programs.node("scripts/precompile.js", "sources.zip", output, optimization, cwd=workshop)
+    programs.node("scripts/precompile.js", "sources.zip", output, optimization, cwd=workdir)
 
 
-def _compress(workshop: Path, files: list[Path]) -> None:
-    programs.node("scripts/compress.js", *(os.path.relpath(file, workshop) for file in files), cwd=workshop)
+def _compress(workdir: Path, files: list[Path]) -> None:
+    programs.node("scripts/compress.js", *(os.path.relpath(file, workdir) for file in files), cwd=workdir)
 
 
-def _reuse_siblings(files: list[Path], parts: list[Path]) -> list[Path]:
+def _reuse_compressed(files: list[Path], parts: list[Path]) -> list[Path]:
     """Links each file that an earlier step has compressed to that step's files. Returns the other files."""
     by_size = {part.stat().st_size: part for part in parts if part.with_name(f"{part.name}.br") in parts}
     others = []
     for file in files:
         if (part := by_size.get(file.stat().st_size)) and part.read_bytes() == file.read_bytes():
             file.unlink()
-            for suffix in ("", *_SIBLINGS):
+            for suffix in ("", *_COMPRESSED_SUFFIXES):
                 _link(part.with_name(part.name + suffix), file.with_name(file.name + suffix))
         else:
             others.append(file)
@@ -181,7 +181,7 @@ def _reuse_siblings(files: list[Path], parts: list[Path]) -> list[Path]:
 
 
 def _link(file: Path, name: Path) -> None:
-    """Gives a large file a second name, so that builds share it."""
+    """Hard-links a file, so that builds share its space. Where that is not possible, copies it."""
     name.parent.mkdir(parents=True, exist_ok=True)
     try:
         name.hardlink_to(file)

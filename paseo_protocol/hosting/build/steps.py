@@ -38,6 +38,7 @@ class Step(NamedTuple):
 
     @property
     def key(self) -> str:
+        """A digest of the step's name and inputs, which names the folder of its result."""
         return digest(self.name, self.inputs)[:32]
 
     def result_in(self, cache: Path) -> Path:
@@ -97,7 +98,7 @@ def _contents(folder: Path) -> str:
 
 
 def _is_whole(result: Path) -> bool:
-    """False also for a result from which a cache cleaner or a crash has taken something."""
+    """True if a result exists and has all its files, of which a cache cleaner may have deleted some."""
     try:
         return (result / _CONTENTS).read_bytes() == _contents(result).encode()
     except OSError:

@@ -9,6 +9,9 @@ urgent kind of step that the walk asks for:
 3. Add, remove and replace (`annotating`, with `writing` for all that is new).
 4. Record the changes that need a copy of a whole schema in `x-history`, once its insides are right.
 
+In these modules, a `ReleaseSet` called `life` holds the releases in which a frame can reach a schema. `span`
+holds those in which the adopted changes apply, and `Written` is a schema as its file has it.
+
 The rounds end when the walk asks for nothing. None of this is trusted: `proof` compares the result with the
 input by the gate's own engine, and every other release with what it was, before `command` writes a file.
 """

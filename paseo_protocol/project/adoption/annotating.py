@@ -1,4 +1,4 @@
-"""Changes what one written schema says about some releases, and leaves what it says about all others."""
+"""Edits a schema's annotations so that it changes for some releases, and stays the same for all others."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from copy import deepcopy
 from typing import TypeAlias
 
-from paseo_protocol.project.adoption.timeline import ENTRY, PRESENCE, Timeline, When
+from paseo_protocol.project.adoption.timeline import ENTRY, PRESENCE, ReleaseSet, ReleaseTimeline
 from paseo_protocol.schema.annotations import value_key
 from paseo_protocol.schema.loading.keywords import COMPARED, HOLDS_LIST, HOLDS_MAP, HOLDS_ONE
 from paseo_protocol.schema.values import Json
@@ -34,7 +34,7 @@ def body_of(schema: Written) -> Written:
 
 
 def set_body(schema: Written, body: Written) -> None:
-    """Replaces those keywords. The ones that stay keep their positions."""
+    """Replaces the keywords that `body_of` copies. The ones that stay keep their positions."""
     for key in [key for key in schema if key in _BODY and key not in body]:
         del schema[key]
     schema.update(body)
@@ -43,7 +43,7 @@ def set_body(schema: Written, body: Written) -> None:
 
 
 def insert(schema: Written, members: Written, *, after: Collection[str]) -> None:
-    """Sets members. New ones go behind the last of the keys `after`, or first."""
+    """Sets keys of a schema. New ones go behind the last of the keys in `after`, or else first."""
     items = list(schema.items())
     index = max((n + 1 for n, (key, _) in enumerate(items) if key in after), default=0)
     new = [(key, value) for key, value in members.items() if key not in schema]
@@ -53,7 +53,7 @@ def insert(schema: Written, members: Written, *, after: Collection[str]) -> None
 
 
 def loosest(old: Written, new: Written) -> Written:
-    """Returns keywords that accept all that two schemas of one type do, if their members are the same."""
+    """Merges the limits of two schemas with the same type and members, so that the result accepts both."""
     both: Written = {}
     for key in {**old, **new}:
         one, other = old.get(key), new.get(key)
@@ -79,7 +79,7 @@ class Annotator:
     `life` is always the set of releases in which the schema can be reached; the others need no annotation.
     """
 
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: ReleaseTimeline) -> None:
         self.timeline = timeline
         self.span = timeline.span
 
@@ -89,10 +89,10 @@ class Annotator:
         return next((e for e in entries if self.timeline.version in self.timeline.when(e, ENTRY)), None)
 
     def uncover(self, schema: Written) -> None:
-        """Ends any other shape at the adopted release, so that the schema's own keywords apply there."""
+        """Removes the adopted release from `x-history`, so that the schema's own keywords apply to it."""
         self._cut(schema, "schema", self.span)
 
-    def revise(self, schema: Written, life: When, new: Written, reader: Written) -> None:
+    def revise(self, schema: Written, life: ReleaseSet, new: Written, reader: Written) -> None:
         """Gives a schema the body `new` from this release on. `reader` accepts that and all older values."""
         self.uncover(schema)
         old = body_of(schema)
@@ -105,17 +105,17 @@ class Annotator:
             self._add(schema, life & self.span, life, schema=_without_descriptions(new))
         set_body(schema, reader)
 
-    def freeze(self, schema: Written, life: When, when: When) -> None:
+    def freeze(self, schema: Written, life: ReleaseSet, when: ReleaseSet) -> None:
         """Copies a schema into its history for some releases, so that later edits do not reach those."""
         copy = _without_descriptions(body_of(schema))
         self._add(schema, when - self._overridden(schema, "schema"), life, schema=copy)
 
-    def gap_in(self, present: When, life: When) -> When:
+    def gap_in(self, present: ReleaseSet, life: ReleaseSet) -> ReleaseSet:
         """Returns the releases that lie between two of `present` and lack the member."""
         present &= life
         return frozenset(v for v in life - present if present and min(present) < v < max(present))
 
-    def set_presence(self, notes: Written, present: When, life: When) -> None:
+    def set_presence(self, notes: Written, present: ReleaseSet, life: ReleaseSet) -> None:
         """Sets `x-since` and `x-until` to the first and the last of `present`, which may not be empty."""
         (bounds,) = self.timeline.ranges(present | self.gap_in(present, life), life, PRESENCE)
         for key in PRESENCE:
@@ -123,20 +123,22 @@ class Annotator:
                 notes.pop(key, None)
         insert(notes, bounds, after=("title", "description", "x-since"))
 
-    def set_branch_presence(self, branch: Written, notes: Written, present: When, life: When) -> None:
-        """Does so for a branch, whose `notes` may be its definition. In a gap, the branch takes no value."""
+    def set_branch_presence(
+        self, branch: Written, notes: Written, present: ReleaseSet, life: ReleaseSet
+    ) -> None:
+        """Sets a branch's `x-since` and `x-until` in `notes`, and makes it accept nothing in a gap."""
         self.set_presence(notes, present, life)
         if gap := self.gap_in(present, life):
             self._cut(branch, "schema", gap)
             self._add(branch, gap, life, schema=False)
 
-    def omit_branch(self, branch: Written, life: When) -> None:
-        """Makes a branch take no value from this release on, where no earlier release is left to have it."""
+    def omit_branch(self, branch: Written, life: ReleaseSet) -> None:
+        """Makes a branch accept nothing in the adopted release, when no earlier release has it."""
         self.uncover(branch)
         self._add(branch, self.span, life, schema=False)
 
-    def set_value_presence(self, enum: Written, value: Json, present: When, life: When) -> None:
-        """Does so for one value of an enum."""
+    def set_value_presence(self, enum: Written, value: Json, present: ReleaseSet, life: ReleaseSet) -> None:
+        """Sets `x-since` and `x-until` for one value of an enum, under `x-values`."""
         values = enum.setdefault("x-values", {})
         self.set_presence(values.setdefault(value_key(value), {}), present, life)
         if not values[value_key(value)]:
@@ -144,7 +146,7 @@ class Annotator:
         if not values:
             del enum["x-values"]
 
-    def required_in(self, holder: Written, key: str) -> When:
+    def required_in(self, holder: Written, key: str) -> ReleaseSet:
         """Returns the releases in which a field is required, if it exists."""
         when = self.timeline.always if key in holder.get("required", ()) else frozenset()
         field = holder["properties"][key]
@@ -154,7 +156,9 @@ class Annotator:
                 when = when | during if entry["required"] else when - during
         return when
 
-    def set_required(self, holder: Written, key: str, required: When, present: When, life: When) -> None:
+    def set_required(
+        self, holder: Written, key: str, required: ReleaseSet, present: ReleaseSet, life: ReleaseSet
+    ) -> None:
         """Makes a field required in some releases. The reader requires it only if every release does."""
         field, listed = holder["properties"][key], holder.get("required", [])
         required &= present
@@ -171,16 +175,16 @@ class Annotator:
                 del holder["required"]
         self._add(field, required - self._overridden(field, "required"), life, required=True)
 
-    def _overridden(self, schema: Written, what: str) -> When:
+    def _overridden(self, schema: Written, what: str) -> ReleaseSet:
         entries = (entry for entry in schema.get("x-history", ()) if what in entry)
         return frozenset().union(*(self.timeline.when(entry, ENTRY) for entry in entries))
 
-    def _add(self, holder: Written, when: When, life: When, /, **says: Json) -> None:
+    def _add(self, holder: Written, when: ReleaseSet, life: ReleaseSet, /, **says: Json) -> None:
         # An entry needs at least one end, even if it covers the schema's whole life.
         ranges = [ends or {"since": str(min(life))} for ends in self.timeline.ranges(when, life)]
         _set_history(holder, [*holder.get("x-history", ()), *(ends | deepcopy(says) for ends in ranges)])
 
-    def _cut(self, schema: Written, what: str, when: When) -> None:
+    def _cut(self, schema: Written, what: str, when: ReleaseSet) -> None:
         """Takes some releases out of the entries that override `what`."""
         entries: list[Written] = []
         for entry in schema.get("x-history", ()):

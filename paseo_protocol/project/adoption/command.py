@@ -14,7 +14,7 @@ from paseo_protocol.project.adoption.draft import Draft, Overlay
 from paseo_protocol.project.adoption.proof import faults_of_adoption, paired_roots
 from paseo_protocol.project.adoption.review import Review
 from paseo_protocol.project.adoption.rounds import merge
-from paseo_protocol.project.adoption.timeline import Timeline
+from paseo_protocol.project.adoption.timeline import ReleaseTimeline
 from paseo_protocol.project.adoption.writing import Additions
 from paseo_protocol.project.all_or_nothing import write_edits
 from paseo_protocol.project.policy import policy_of
@@ -101,7 +101,7 @@ def _proven_edits(
     version, first_faults = release.version, list[str]()
     for coarse in (False, True):
         draft = Draft(schemas)
-        additions = merge(draft, theirs.reader, Timeline(before, version), roots, coarse=coarse)
+        additions = merge(draft, theirs.reader, ReleaseTimeline(before, version), roots, coarse=coarse)
         _add_row(draft, before.bundle, release)
         texts = draft.texts()
         after = Releases(load_bundle(schemas, Overlay(texts)))

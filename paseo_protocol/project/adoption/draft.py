@@ -25,9 +25,11 @@ class Overlay(Disk):
         self.texts = texts
 
     def is_file(self, path: str) -> bool:
+        """True if the path names a file that exists or will be written."""
         return _name(path) in self.texts or super().is_file(path)
 
     def candidates(self, folder: str) -> list[str]:
+        """Returns the schema files in a folder, followed by the new files."""
         new = (
             posixpath.normpath(Path(name).absolute().as_posix())
             for name in self.texts
@@ -36,6 +38,7 @@ class Overlay(Disk):
         return [*super().candidates(folder), *new]
 
     def read(self, path: str) -> Document:
+        """Reads a file's new text, or the saved one if it has not been edited."""
         name = _name(path)
         return Document(name, self.texts[name]) if name in self.texts else super().read(path)
 

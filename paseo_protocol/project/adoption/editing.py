@@ -63,7 +63,7 @@ class Editor:
         self.annotator: Annotator = members.annotator
 
     def step_for(self, difference: Difference) -> Step:
-        """Returns the edit that removes a difference, or that must come before that."""
+        """Returns the edit that removes a difference, or an edit that must be made first."""
         kind, visit, place, key, _ = difference
         members = self.members
         if kind is Kind.FIELD_ADDED:
@@ -160,7 +160,11 @@ class Editor:
         self._repoint(site, additions.by_content[key], keeps_past=_is_recursive(split.definition))
 
     def _repoint(self, site: Place, address: Address, *, keeps_past: bool) -> None:
-        """A copy has the same past as its original. Only digests tell them apart, and only in a cycle."""
+        """Points a `$ref` at a definition's copy.
+
+        With `keeps_past`, other releases keep the original. That is needed in a cycle, where a copy would
+        change their digests.
+        """
         written, life = self.draft.edit(site), self.lives.of(site)
         if keeps_past:
             self.annotator.freeze(written, life, life - self.annotator.span)
@@ -241,7 +245,7 @@ def _reference_in(schema: Written | bool) -> str | None:
 
 
 def _can_extend(definition: Fragment, written: Written) -> bool:
-    """True if `allOf` can add fields to a definition. It would not pass on annotations, nor open it."""
+    """True if `allOf` can add fields to a definition, which must be open and have no annotations."""
     shape = Schema.of(definition).shape
     is_open = isinstance(shape, Object) and shape.other_keys in ("ignored", "kept") and not shape.conditions
     return is_open and not any(key.startswith("x-") and key != "x-history" for key in written)

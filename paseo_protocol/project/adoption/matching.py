@@ -1,4 +1,4 @@
-"""Decides which of their branches continues which of ours."""
+"""Pairs each branch of our union with the branch of the input's union that is its next version."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def is_null(schema: Schema) -> bool:
 
 
 def can_open(schema: Schema) -> bool:
-    """True for a union whose branches could as well be written into the union around it."""
+    """True for a union whose branches can be flattened into the union around it."""
     shape = schema.shape
     is_bare = use_label(schema) == _NO_LABEL and schema.refinements is None
     return isinstance(shape, Union) and is_bare and is_plain(shape) and not shape.conditions
@@ -46,7 +46,7 @@ def alternatives(shape: Shape) -> list[Schema]:
 
 
 def opened(branch: Schema) -> Iterator[Schema]:
-    """Yields a branch or, if it is a plain union, its alternatives. One that takes no value is left out."""
+    """Yields a branch or, if it is a plain union, its alternatives. One that accepts nothing is left out."""
     if can_open(branch):
         yield from alternatives(branch.shape)
     elif not (isinstance(branch.shape, Constants) and not branch.shape.values):

@@ -12,7 +12,7 @@ from paseo_protocol.project.adoption.matching import match, opened
 from paseo_protocol.project.adoption.naming import Domains
 from paseo_protocol.project.adoption.pairing import Difference, pascal
 from paseo_protocol.project.adoption.sharing import Sharing
-from paseo_protocol.project.adoption.timeline import PRESENCE, Lifetimes, When
+from paseo_protocol.project.adoption.timeline import PRESENCE, Lifetimes, ReleaseSet
 from paseo_protocol.project.adoption.writing import Writer
 from paseo_protocol.schema.annotations import value_key
 from paseo_protocol.schema.loading.bundle import Bundle
@@ -39,7 +39,7 @@ class Members:
     domains: Domains
 
     @property
-    def span(self) -> When:
+    def span(self) -> ReleaseSet:
         """The releases in which the adopted changes hold."""
         return self.annotator.span
 
@@ -48,6 +48,7 @@ class Members:
         return self._sources.get(place)
 
     def add_field(self, difference: Difference) -> None:
+        """Writes a field that no other release has, as present from the adopted release on."""
         _, visit, place, key, _ = difference
         holder, life = self.draft.edit(place), self.lives.of(place)
         assert isinstance(visit.counterpart, Object)
@@ -58,6 +59,7 @@ class Members:
         self.annotator.set_required(holder, key, self.span if required else frozenset(), self.span, life)
 
     def restore_field(self, difference: Difference) -> None:
+        """Extends the releases of a field that other releases have, so that the adopted one has it too."""
         place, outer = difference.place, holder_of(difference.place)
         holder, life = self.draft.edit(outer), self.lives.of(outer)
         was = self._presence(place)
@@ -68,13 +70,14 @@ class Members:
         self.annotator.set_required(holder, difference.key, required, was | self.span, life)
 
     def leaves_gap(self, place: Place) -> bool:
-        """True if the releases before and after this one both have the field, so that no range can say it."""
+        """True if `x-since` and `x-until` cannot remove the field, as when it returns in a later release."""
         present = (self._presence(place) - self.span) & self.lives.of(holder_of(place))
         return not present or not self.annotator.gap_in(present, self.lives.of(holder_of(place))).isdisjoint(
             self.span
         )
 
     def remove_field(self, difference: Difference) -> None:
+        """Marks a field as absent from the adopted release on."""
         place, outer = difference.place, holder_of(difference.place)
         holder, life = self.draft.edit(outer), self.lives.of(outer)
         present = self._presence(place) - self.span
@@ -101,6 +104,7 @@ class Members:
             self.annotator.revise(holder, life, new, body_of(holder))
 
     def change_required(self, difference: Difference) -> None:
+        """Makes a field required or optional from the adopted release on, as the input has it."""
         _, visit, place, key, _ = difference
         holder = self.draft.edit(holder_of(place))
         self.draft.edit(place)
@@ -112,6 +116,7 @@ class Members:
         )
 
     def change_values(self, difference: Difference) -> None:
+        """Adds and removes an enum's values, so that the adopted release has those of the input."""
         _, visit, place, _, _ = difference
         enum, life, timeline = self.draft.edit(place), self.lives.of(place), self.annotator.timeline
         assert isinstance(visit.counterpart, Constants)
@@ -157,6 +162,7 @@ class Members:
         return list(dict.fromkeys(hidden[branch] for branch in found.counterparts))
 
     def restore_branches(self, union: Place, branches: list[Place]) -> None:
+        """Extends the releases of branches that other releases have, so that the adopted one has them."""
         for place in branches:
             branch, present = self.draft.edit(place), self._presence(place) | self.span
             if (entry := self.annotator.covering_entry(branch)) and entry["schema"] is False:
@@ -165,6 +171,7 @@ class Members:
             self.annotator.set_branch_presence(branch, notes, present, self.lives.of(union))
 
     def remove_branch(self, difference: Difference) -> None:
+        """Marks a branch of a union as absent from the adopted release on."""
         place, life = difference.place, self.lives.of(holder_of(difference.place))
         branch, present = self.draft.edit(place), (self._presence(place) - self.span) & life
         if present:
@@ -173,6 +180,7 @@ class Members:
             self.annotator.omit_branch(branch, life)
 
     def add_branches(self, difference: Difference) -> None:
+        """Writes a union's new branches. A new message is defined in the file of its domain."""
         _, visit, place, keyword, new = difference
         file, life = place.document.name, self.lives.of(place)
         branches = self.draft.edit(place).get(keyword)
@@ -217,13 +225,13 @@ class Members:
         is_omitted = entry is not None and entry["schema"] is False
         return self.annotator.timeline.version in self._presence(branch.place) and not is_omitted
 
-    def _presence(self, place: Place) -> When:
+    def _presence(self, place: Place) -> ReleaseSet:
         """Returns the releases that a member's annotations, and those of its definition, allow."""
         source, timeline = self.source_at(place), self.annotator.timeline
         return timeline.always.intersection(*map(timeline.when, source.chain() if source is not None else ()))
 
     def _notes_for(self, place: Place, *, widens: bool) -> Written:
-        """Returns where to say when a member exists: on itself, or on a definition that only it uses.
+        """Returns the schema that gets a member's `x-since` and `x-until`: itself, or its own definition.
 
         With `widens`, the limits of a shared definition are first moved to each of its uses.
         """

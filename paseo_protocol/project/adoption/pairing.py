@@ -89,7 +89,7 @@ class Difference(NamedTuple):
 
 
 class Pairing:
-    """The result of one walk."""
+    """Compares our schemas with the input's, from the roots down, and collects the `differences`."""
 
     def __init__(
         self, roots: Sequence[tuple[Schema, Schema]], draft: Draft, prints: Fingerprints, *, coarse: bool

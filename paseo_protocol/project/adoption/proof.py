@@ -1,4 +1,4 @@
-"""Proves that two protocols say the same, with the engine of the gate and nothing of the editing."""
+"""Proves that an adoption is right, with the gate's own comparison and none of the code that edits."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from paseo_protocol.versions import NEXT, Version
 def faults_of_adoption(
     before: Releases, after: Releases, theirs: Releases, version: Version, roots: Roots
 ) -> list[str]:
-    """Lists how `after` fails to say what the input does at `version`, or what `before` said elsewhere."""
+    """Lists where `after` differs from the input at `version`, or from `before` at other releases."""
     prints = Fingerprints(tells_openness=True)
 
     def meaning(protocol: Protocol) -> list[str]:
@@ -82,7 +82,7 @@ def view_differences(theirs: Side, ours: Side, roots: Roots, prints: Fingerprint
 
 
 def _unseen_in_frames(one: Shape, other: Shape) -> Iterator[str]:
-    """Yields the differences that the frames which `one` writes would not reveal."""
+    """Yields the differences between two shapes that comparing their accepted frames would miss."""
     if isinstance(one, Object) and isinstance(other, Object):
         yield from (f"may declare {key!r}" for key in one.fields if key not in other.fields)
         if one.other_keys == "refused" != other.other_keys:

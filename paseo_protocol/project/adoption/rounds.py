@@ -14,7 +14,7 @@ from paseo_protocol.project.adoption.naming import Domains
 from paseo_protocol.project.adoption.pairing import Pairing
 from paseo_protocol.project.adoption.proof import paired_roots
 from paseo_protocol.project.adoption.sharing import Sharing
-from paseo_protocol.project.adoption.timeline import Lifetimes, Timeline
+from paseo_protocol.project.adoption.timeline import Lifetimes, ReleaseTimeline
 from paseo_protocol.project.adoption.writing import Additions, Writer, repeated_objects
 from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.model.fingerprints import Fingerprints
@@ -25,7 +25,9 @@ ROUND_LIMIT = 60
 _TRIES = 2
 
 
-def merge(draft: Draft, theirs: Protocol, timeline: Timeline, roots: Roots, *, coarse: bool) -> Additions:
+def merge(
+    draft: Draft, theirs: Protocol, timeline: ReleaseTimeline, roots: Roots, *, coarse: bool
+) -> Additions:
     """Makes the edits, and returns the definitions that they added. The result still needs its proof.
 
     With `coarse`, a `oneOf` whose branches may overlap is replaced as a whole if anything in it differs.
@@ -60,7 +62,7 @@ def _identity(step: Step) -> Hashable:
 
 
 def _untried(steps: Iterable[Step], editor: Editor, taken: Counter[Hashable]) -> list[Step]:
-    """Returns the steps. One that had no effect gives way to a replacement, and that to the proof."""
+    """Filters out steps that had no effect twice. Each is first retried as a replacement of the schema."""
     untried = []
     for step in steps:
         if taken[_identity(step)] >= _TRIES and step.what != UNCOVERING:

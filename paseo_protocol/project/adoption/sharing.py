@@ -36,7 +36,7 @@ class Split(NamedTuple):
 
 
 class Sharing:
-    """The uses of each definition in one walk."""
+    """Collects the uses of each of our definitions, and finds those that need a copy of their own."""
 
     def __init__(self, pairing: Pairing) -> None:
         self.pairing, self.prints = pairing, pairing.prints
@@ -73,7 +73,10 @@ class Sharing:
         return home
 
     def _splits(self, name: str | None, *, is_stuck: bool) -> Iterator[Split]:
-        """With `is_stuck`, as in a cycle whose uses alternate, no use gets to keep the definition."""
+        """Yields the uses that must leave a definition. With `is_stuck`, none of them gets to keep it.
+
+        That ends a cycle whose uses alternate, in which each would wait for the other.
+        """
         uses = self.uses[name]
         counts = Counter(use.need for use in uses)
         pinned = [use.need for use in uses if use.site is None]

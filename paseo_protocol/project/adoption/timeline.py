@@ -14,35 +14,37 @@ from paseo_protocol.schema.loading.keywords import HOLDERS, children
 from paseo_protocol.schema.values import Json
 from paseo_protocol.versions import NEXT, Version
 
-When: TypeAlias = frozenset[Version]
+ReleaseSet: TypeAlias = frozenset[Version]
 
 PRESENCE = ("x-since", "x-until")
 ENTRY = ("since", "until")
 _BODY = HOLDERS - {"x-history"}
 
 
-class Timeline:
+class ReleaseTimeline:
     """All the releases of a project, with the one being adopted and `next`."""
 
     def __init__(self, releases: Releases, version: Version) -> None:
         marked = (mark for mark in releases.history.marks if isinstance(mark, Version))
         self.version = version
-        self.always: When = frozenset({*releases.versions, *marked, version, NEXT})
+        self.always: ReleaseSet = frozenset({*releases.versions, *marked, version, NEXT})
         following = min((listed for listed in releases.versions if listed > version), default=None)
         self.is_insertion = following is not None
-        self.span: When = frozenset(
+        self.span: ReleaseSet = frozenset(
             v for v in self.always if version <= v and not (following and following <= v)
         )
         """Where the adopted changes hold: up to the following release or, without one, in `next` too."""
 
-    def when(self, written: Mapping[str, Json], keys: tuple[str, str] = PRESENCE) -> When:
+    def when(self, written: Mapping[str, Json], keys: tuple[str, str] = PRESENCE) -> ReleaseSet:
         """Returns the releases between the versions under the two `keys`."""
         since, until = (version_in(written, key) for key in keys)
         if since is None and until is None:
             return self.always
         return frozenset(v for v in self.always if not (since and v < since) and not (until and until <= v))
 
-    def ranges(self, when: When, among: When, keys: tuple[str, str] = ENTRY) -> list[dict[str, Json]]:
+    def ranges(
+        self, when: ReleaseSet, among: ReleaseSet, keys: tuple[str, str] = ENTRY
+    ) -> list[dict[str, Json]]:
         """Writes `when` as few ranges. Only the releases in `among` count, so a needless end is left out."""
         runs = [(is_in, list(run)) for is_in, run in groupby(sorted(among), when.__contains__)]
         ranges = []
@@ -57,12 +59,12 @@ class Timeline:
 class Lifetimes:
     """Knows in which releases a frame can reach each place of a bundle."""
 
-    def __init__(self, timeline: Timeline, bundle: Bundle, roots: Iterable[Fragment]) -> None:
+    def __init__(self, timeline: ReleaseTimeline, bundle: Bundle, roots: Iterable[Fragment]) -> None:
         self._always = timeline.always
-        self._lives: dict[Place, When] = {}
+        self._lives: dict[Place, ReleaseSet] = {}
         used = {part.target.name for part in bundle.fragments() if part.target is not None}
         tops = [bundle.root, *roots, *(top for name, top in bundle.definitions.items() if name not in used)]
-        reached: dict[int, When] = {}
+        reached: dict[int, ReleaseSet] = {}
         pending = [(top, timeline.always) for top in tops]
         while pending:
             fragment, when = pending.pop()
@@ -82,6 +84,6 @@ class Lifetimes:
                 if isinstance(entry.get("schema"), Fragment):
                     pending.append((entry["schema"], when & timeline.when(entry, ENTRY)))
 
-    def of(self, place: Place) -> When:
+    def of(self, place: Place) -> ReleaseSet:
         """Returns the releases that have the schema at a place."""
         return self._lives.get(place, self._always)

@@ -1,4 +1,4 @@
-"""Writes their schemas in our files' terms, referring to our definitions wherever one says the same."""
+"""Writes the input's schemas as JSON Schema for our files, and reuses each of our definitions that fits."""
 
 from __future__ import annotations
 

@@ -139,6 +139,7 @@ def members_of(text: str, container: int) -> Iterator[Member]:
 
 
 def skip_separators(text: str, position: int) -> int:
+    """Returns the position after any separators between JSON values that start at `position`."""
     return next(_BETWEEN_VALUES.finditer(text, position)).end()
 
 

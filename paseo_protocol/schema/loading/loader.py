@@ -96,6 +96,7 @@ class Loader:
         self.choices: list[Choice] = []
 
     def load(self, schemas: Mapping[str, Document]) -> Bundle:
+        """Loads schema documents, given by their paths, into one bundle with every reference resolved."""
         roots = [self.files.open(path, document) for path, document in schemas.items()]
         documents = [root for root in roots if root.place.document in self.files.api_drafts]
         roots = [root for root in roots if root.place.document not in self.files.api_drafts]
@@ -167,6 +168,7 @@ class Loader:
             self.define(schema, schema.place, self.files.base_of(schema))
 
     def define_embedded(self, embedded: Embedded) -> None:
+        """Defines a schema that an API document embeds, or notes its name if it is not JSON Schema."""
         name, written, place, _ = embedded
         if not embedded.is_json_schema:
             self.foreign_schemas.append(name)
@@ -208,6 +210,7 @@ class Loader:
             name += "_"
 
     def fill_definitions(self) -> None:
+        """Copies the content of each definition that has been named, and of those that it refers to."""
         while self.unfilled:
             definition, written, base = self.unfilled.popleft()
             self.filling = definition.name

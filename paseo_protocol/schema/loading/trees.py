@@ -54,9 +54,11 @@ class Disk:
     """The `Tree` of the local file system."""
 
     def is_file(self, path: str) -> bool:
+        """True if the path exists and is not a folder, so that a pipe counts too."""
         return Path(path).exists() and not Path(path).is_dir()
 
     def candidates(self, folder: str) -> list[str]:
+        """Returns the files below a folder that may hold schemas, as `Tree.candidates` describes."""
         files, seen = [], set()
         pending = deque([Path(folder)] if Path(folder).is_dir() else [])
         while pending:
@@ -77,6 +79,7 @@ class Disk:
         return files
 
     def read(self, path: str) -> Document:
+        """Reads a JSON or YAML file, or raises `InputError`."""
         shown = shown_path(Path(path))
         return document_for(shown.as_posix(), read_text(shown, SIZE_LIMIT))
 
@@ -89,12 +92,15 @@ class EditedTree:
     texts: Mapping[str, str]
 
     def is_file(self, path: str) -> bool:
+        """True if the path names a file of the other tree."""
         return self.tree.is_file(path)
 
     def candidates(self, folder: str) -> list[str]:
+        """Returns the other tree's files below a folder, since an edit adds none."""
         return self.tree.candidates(folder)
 
     def read(self, path: str) -> Document:
+        """Reads a file's new text, or the saved one if it has not been edited."""
         saved = self.tree.read(path)
         return type(saved)(saved.name, self.texts[saved.name]) if saved.name in self.texts else saved
 

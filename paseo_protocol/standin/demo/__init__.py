@@ -21,24 +21,24 @@ async def demo_daemon() -> AsyncIterator[StandIn]:
         daemon.add_folder(projects.SHOP, projects.SHOP_FILES, branches=["release"])
         daemon.add_folder(projects.TIDES, projects.TIDES_FILES)
         worktree = make_worktree(daemon, projects.SHOP, m.WorktreeWorkspaceSource(worktree_slug="search"))
-        cast = [
+        agents = [
             ("pi", projects.TIDES, "Explain the tide model", stories.explain_model),
             ("opencode", projects.TIDES, "Cache the forecasts", stories.choose_cache),
             ("codex", projects.SHOP, "Index the orders table", stories.migrate),
             ("claude", worktree, "Add search to the catalogue", stories.add_search),
             ("claude", projects.SHOP, "Fix rounding in the cart", stories.fix_rounding),
         ]
-        untold: dict[str, Script] = {}
+        first_turns: dict[str, Script] = {}
 
         async def script(turn: Turn) -> None:
-            await untold.pop(turn.agent.id, reply)(turn)
+            await first_turns.pop(turn.agent.id, reply)(turn)
 
         daemon.script = script
         modes = daemon.providers[0].modes
-        for provider, folder, title, story in cast:
+        for provider, folder, title, story in agents:
             agent = daemon.add_agent(
                 provider, folder, title, model="stand-in", available_modes=modes, current_mode_id="default"
             )
-            untold[agent.id] = story
+            first_turns[agent.id] = story
             agent.prompt(stories.PROMPTS[story], message_id=f"{agent.id}-first")
         yield daemon

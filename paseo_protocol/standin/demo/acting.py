@@ -19,6 +19,7 @@ def tool_call(name: str, detail: m.ToolCallDetail, call_id: str | None = None) -
 
 
 def think(turn: Turn, text: str) -> None:
+    """Adds a row of reasoning."""
     turn.emit(m.ReasoningItem(text=text))
 
 

@@ -58,7 +58,7 @@ The three largest do most of the work:
 
 
 async def fix_rounding(turn: Turn) -> None:
-    """Finishes at once, after nearly every kind of row."""
+    """Fixes a bug, with nearly every kind of row, and finishes at once."""
     think(turn, "An error of one cent that grows with the number of lines suggests rounding inside the sum.")
     read(turn, "bookshop/cart.py")
     _delegate_search(turn)
@@ -86,7 +86,7 @@ def _delegate_search(turn: Turn) -> None:
 
 
 async def add_search(turn: Turn) -> None:
-    """Works until it is stopped."""
+    """Adds a feature, and then keeps working until it is stopped."""
     tasks = ["Read the catalogue", "Match words, ignoring case and accents", "Check it against real queries"]
     read(turn, "web/catalogue.ts")
     turn.say(
@@ -105,7 +105,7 @@ async def add_search(turn: Turn) -> None:
 
 
 async def migrate(turn: Turn) -> None:
-    """Waits for a permission."""
+    """Writes a migration, and waits for the permission to run it."""
     read(turn, "bookshop/orders.py")
     await run(turn, "psql -f explain.sql", "Seq Scan on orders  (rows=1840211)\nExecution Time: 2140.7 ms\n")
     turn.say("The query reads all 1.8 million orders. An index on the customer and the date covers it.")
@@ -119,7 +119,7 @@ async def migrate(turn: Turn) -> None:
 
 
 async def choose_cache(turn: Turn) -> None:
-    """Waits for answers to its questions."""
+    """Asks two questions, and waits for the answers."""
     read(turn, "src/model.rs")
     turn.say(
         "A forecast depends only on the station and the day, so it is safe to keep. Two choices are yours."
@@ -137,7 +137,7 @@ async def choose_cache(turn: Turn) -> None:
 
 
 async def explain_model(turn: Turn) -> None:
-    """Finishes at once, with prose."""
+    """Answers in Markdown, and finishes at once."""
     read(turn, "src/model.rs")
     turn.say(_MODEL_EXPLAINED)
 

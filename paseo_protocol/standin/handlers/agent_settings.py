@@ -38,14 +38,17 @@ def _thinking(option_id: object) -> dict[str, Any]:
 
 
 def set_mode(request: m.SetAgentModeRequest, socket: Socket) -> Model:
+    """Changes an agent's mode."""
     return m.SetAgentModeResponse(payload=_change(request, socket, "mode", current_mode_id=request.mode_id))
 
 
 def set_model(request: m.SetAgentModelRequest, socket: Socket) -> Model:
+    """Changes an agent's model."""
     return m.SetAgentModelResponse(payload=_change(request, socket, "model", model=request.model_id))
 
 
 def set_thinking(request: m.SetAgentThinkingRequest, socket: Socket) -> Model:
+    """Changes an agent's thinking option."""
     fields = _thinking(request.thinking_option_id)
     return m.SetAgentThinkingResponse(payload=_change(request, socket, "thinking option", **fields))
 
@@ -65,6 +68,7 @@ def set_feature(request: m.SetAgentFeatureRequest, socket: Socket) -> Model:
 
 
 def apply(request: m.AgentConfigApplyRequest, socket: Socket) -> Model:
+    """Changes an agent's model, mode and thinking option together, as far as the request gives them."""
     patch = request.config
     fields = {"model": patch.model_id, "current_mode_id": patch.mode_id or ABSENT}
     payload = _change(request, socket, "config", **fields, **_thinking(patch.thinking_option_id))
@@ -72,6 +76,7 @@ def apply(request: m.AgentConfigApplyRequest, socket: Socket) -> Model:
 
 
 def detach(request: m.AgentDetachRequest, socket: Socket) -> Model:
+    """Frees an agent from its parent."""
     if agent := socket.daemon.agents.get(request.agent_id):
         agent.detach()
     payload = m.AgentActionResult(

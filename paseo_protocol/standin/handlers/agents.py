@@ -57,6 +57,7 @@ def _order(sort: list[m.AgentSort] | None) -> list[tuple[str, str]]:
 
 
 def list_agents(request: m.FetchAgentsRequest, socket: Socket) -> Model:
+    """Returns a page of agents, or the changes since a sync cursor, and subscribes if asked to."""
     journal = socket.daemon.agent_journal
     snapshots = (agent.snapshot for agent in socket.daemon.agents.values())
     listed = {agent.id: agent for agent in snapshots if lists_agent(request, agent, socket)}
@@ -108,6 +109,7 @@ def list_history(request: m.FetchAgentHistoryRequest, socket: Socket) -> Model:
 
 
 def fetch_agent(request: m.FetchAgentRequest, socket: Socket) -> Model:
+    """Returns the agent with this id, start of an id or title."""
     outcome: dict[str, Any]
     try:
         agent = find_agent(socket, request.agent_id).snapshot
@@ -120,6 +122,7 @@ def fetch_agent(request: m.FetchAgentRequest, socket: Socket) -> Model:
 
 
 def update_agent(request: m.UpdateAgentRequest, socket: Socket) -> Model:
+    """Changes an agent's title, and adds labels to it."""
     error = None
     try:
         title = trim(request.name or "")
@@ -137,6 +140,7 @@ def update_agent(request: m.UpdateAgentRequest, socket: Socket) -> Model:
 
 
 def clear_attention(request: m.ClearAgentAttention, socket: Socket) -> Model | None:
+    """Clears the attention mark of one or more agents. It replies only if the request has an id."""
     ids = [request.agent_id] if isinstance(request.agent_id, str) else request.agent_id
     agents = [agent_with_id(socket, id) for id in ids]
     for agent in agents:
@@ -150,6 +154,7 @@ def clear_attention(request: m.ClearAgentAttention, socket: Socket) -> Model | N
 
 
 def archive(request: m.ArchiveAgentRequest, socket: Socket) -> Model:
+    """Archives an agent, and cancels its turn."""
     agent = agent_with_id(socket, request.agent_id)
     at = agent.archive()
     return m.AgentArchived(
@@ -158,6 +163,7 @@ def archive(request: m.ArchiveAgentRequest, socket: Socket) -> Model:
 
 
 def delete(request: m.DeleteAgentRequest, socket: Socket) -> Model:
+    """Deletes an agent. A daemon reports success for an id that it does not know, too."""
     if agent := socket.daemon.agents.get(request.agent_id):
         agent.close(deleted=True)
         del socket.daemon.agents[agent.id]

@@ -14,6 +14,7 @@ from paseo_protocol.standin.watching import checkout_changed
 
 
 def status(request: m.CheckoutStatusRequest, socket: Socket) -> Model:
+    """Describes a folder's checkout: its branch, its base, and whether it has changes."""
     git = socket.daemon.git
     fields: dict[str, Any] = {"request_id": request.request_id, "cwd": request.cwd, "has_remote": False}
     fields |= dict.fromkeys(("error", "upstream_ref", "ahead_of_origin", "behind_of_origin", "remote_url"))
@@ -37,12 +38,14 @@ def status(request: m.CheckoutStatusRequest, socket: Socket) -> Model:
 
 
 def get_diff(request: m.CheckoutDiffGetRequest, socket: Socket) -> Model:
+    """Returns a checkout's diff once."""
     fields = diff_fields(socket.daemon, request.cwd, request.compare)
     payload = m.CheckoutDiffGetResponsePayload(request_id=request.request_id, **fields)
     return m.CheckoutDiffGetResponse(payload=payload)
 
 
 def subscribe_to_diff(request: m.SubscribeCheckoutDiffRequest, socket: Socket) -> Model:
+    """Returns a checkout's diff, and subscribes the socket to its changes."""
     fields = diff_fields(socket.daemon, request.cwd, request.compare)
     payload = m.SubscribeCheckoutDiffResponsePayload(
         request_id=request.request_id, subscription_id=socket.subscribe("diff", request).key, **fields
@@ -51,6 +54,7 @@ def subscribe_to_diff(request: m.SubscribeCheckoutDiffRequest, socket: Socket) -
 
 
 def unsubscribe_from_diff(request: m.UnsubscribeCheckoutDiffRequest, socket: Socket) -> None:
+    """Ends a subscription to a diff. There is no reply."""
     socket.slots.pop(("diff", request.subscription_id), None)
 
 

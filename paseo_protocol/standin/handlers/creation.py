@@ -84,6 +84,7 @@ def _directory_for(daemon: StandIn, source: m.WorkspaceSource) -> str:
 
 
 def create_workspace(request: m.WorkspaceCreateRequest, socket: Socket) -> Model:
+    """Creates a workspace in a directory or a new worktree, with its first agent if one is given."""
     daemon = socket.daemon
 
     def make() -> str:
@@ -122,6 +123,7 @@ def create_workspace(request: m.WorkspaceCreateRequest, socket: Socket) -> Model
 
 
 def subscribe(request: m.CreationSubscribeRequest, socket: Socket) -> Model:
+    """Returns the state of the creation with an idempotency key, and subscribes unless told not to."""
     key = f"{request.kind}:{request.idempotency_key}"
     payload = m.CreationSubscribeResponsePayload(
         request_id=request.request_id,

@@ -28,6 +28,7 @@ def default_settings() -> m.DaemonConfig:
 
 
 def status(request: m.DaemonGetStatusRequest, socket: Socket) -> Model:
+    """Describes the stand-in's own process and providers."""
     daemon = socket.daemon
     payload = m.DaemonGetStatusResponsePayload(
         request_id=request.request_id,
@@ -44,6 +45,7 @@ def status(request: m.DaemonGetStatusRequest, socket: Socket) -> Model:
 
 
 def get_settings(request: m.GetDaemonConfigRequest, socket: Socket) -> Model:
+    """Returns the daemon's settings."""
     payload = m.DaemonConfigResult(request_id=request.request_id, config=socket.daemon.settings)
     return m.GetDaemonConfigResponse(payload=payload)
 

@@ -103,6 +103,7 @@ async def _stream(socket: Socket, request_id: str, path: str, file: File) -> Non
 
 
 def issue_token(request: m.FileDownloadTokenRequest, socket: Socket) -> Model:
+    """Returns a token with which a file can be downloaded once over HTTP."""
     outcome: dict[str, Any] = dict.fromkeys(("token", "file_name", "mime_type", "size", "error"))
     try:
         path = path_in(request.cwd, request.path)
@@ -123,6 +124,7 @@ def issue_token(request: m.FileDownloadTokenRequest, socket: Socket) -> Model:
 
 
 def subscribe(request: m.FsFileSubscribeRequest, socket: Socket) -> Model:
+    """Returns a file's version, and subscribes the socket to its changes."""
     payload = m.FsFileSubscribeResponsePayload(
         request_id=request.request_id,
         subscription_id=socket.subscribe("file", request).key,
@@ -132,6 +134,7 @@ def subscribe(request: m.FsFileSubscribeRequest, socket: Socket) -> Model:
 
 
 def unsubscribe(request: m.FsFileUnsubscribeRequest, socket: Socket) -> Model:
+    """Ends a subscription to a file."""
     socket.slots.pop(("file", request.subscription_id), None)
     payload = m.FsFileUnsubscribeResponsePayload(
         request_id=request.request_id, subscription_id=request.subscription_id

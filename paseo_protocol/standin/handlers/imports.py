@@ -32,6 +32,7 @@ def _imported(daemon: StandIn) -> set[tuple[str, str]]:
 
 
 def list_sessions(request: m.FetchRecentProviderSessionsRequest, socket: Socket) -> Model:
+    """Lists the sessions that match and have not been imported, the latest first."""
     imported = _imported(socket.daemon)
     found = {
         key: entry
@@ -51,6 +52,7 @@ def list_sessions(request: m.FetchRecentProviderSessionsRequest, socket: Socket)
 
 
 def import_session(request: m.ImportAgentRequest, socket: Socket) -> Model | None:
+    """Makes an agent of a session. Both success and failure are answered with a status."""
     try:
         agent = _agent_from(request, socket.daemon)
     except RequestError as error:

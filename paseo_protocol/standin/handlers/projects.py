@@ -19,12 +19,14 @@ from paseo_protocol.standin.workspaces import (
 
 
 def list_projects(request: m.ProjectListRequest, socket: Socket) -> Model:
+    """Lists all projects, including those that have no workspace."""
     projects = list(socket.daemon.projects.values())
     payload = m.ProjectListResponsePayload(request_id=request.request_id, projects=projects)
     return m.ProjectListResponse(payload=payload)
 
 
 def add(request: m.ProjectAddRequest, socket: Socket) -> Model:
+    """Adds the project of a directory, unless it exists, and returns it."""
     outcome: dict[str, Any]
     try:
         require_directory(socket.daemon, request.cwd)
@@ -39,6 +41,7 @@ def _workspaces_of(socket: Socket, project_id: str) -> list[str]:
 
 
 def rename(request: m.ProjectRenameRequest, socket: Socket) -> Model:
+    """Sets a project's name, or brings back the derived one, and updates its workspaces."""
     daemon, id, name = socket.daemon, request.project_id, trim(request.custom_name or "") or None
     if project := daemon.projects.get(id):
         daemon.projects[id] = project.model_copy(update={"project_custom_name": name})

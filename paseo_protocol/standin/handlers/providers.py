@@ -75,6 +75,7 @@ def _snapshot(socket: Socket) -> dict[str, Any]:
 
 
 def get_snapshot(request: m.GetProvidersSnapshotRequest, socket: Socket) -> Model:
+    """Returns the catalog, or only its hash if the client already has that one."""
     fields = _snapshot(socket)
     if (
         "compact_provider_snapshots" in socket.capabilities
@@ -97,6 +98,7 @@ def push_providers(daemon: StandIn) -> None:
 
 
 def refresh_snapshot(request: m.RefreshProvidersSnapshotRequest, socket: Socket) -> Model:
+    """Pushes the catalog again to the clients that follow it."""
     push_providers(socket.daemon)
     payload = m.RefreshProvidersSnapshotResponsePayload(request_id=request.request_id, acknowledged=True)
     return m.RefreshProvidersSnapshotResponse(payload=payload)
@@ -112,6 +114,7 @@ def availability(daemon: StandIn) -> list[m.ProviderAvailability]:
 
 
 def list_available(request: m.ListAvailableProvidersRequest, socket: Socket) -> Model:
+    """Lists the enabled providers that the client may see, and whether each is installed."""
     providers = [each for each in availability(socket.daemon) if sees_provider(socket, each.provider)]
     payload = m.ListAvailableProvidersResponsePayload(
         request_id=request.request_id, providers=providers, error=None, fetched_at=now()
@@ -138,18 +141,21 @@ async def _once_loaded(daemon: StandIn, name: str, part: Literal["models", "mode
 
 
 async def list_models(request: m.ListProviderModelsRequest, socket: Socket) -> Model:
+    """Lists a provider's models, once it has loaded."""
     fields = await _once_loaded(socket.daemon, request.provider, "models")
     payload = m.ListProviderModelsResponsePayload(request_id=request.request_id, **fields)
     return m.ListProviderModelsResponse(payload=payload)
 
 
 async def list_modes(request: m.ListProviderModesRequest, socket: Socket) -> Model:
+    """Lists a provider's modes, once it has loaded."""
     fields = await _once_loaded(socket.daemon, request.provider, "modes")
     payload = m.ListProviderModesResponsePayload(request_id=request.request_id, **fields)
     return m.ListProviderModesResponse(payload=payload)
 
 
 def diagnose(request: m.ProviderDiagnosticRequest, socket: Socket) -> Model:
+    """Returns a short report on a provider, even on one that is not configured."""
     name = request.provider
     text = f"{name}\n  Error: Provider {name} is not configured"
     if entry := _entry(socket.daemon, name):

@@ -18,7 +18,7 @@ from paseo_protocol.standin.titles import trim
 
 
 @contextmanager
-def _failures_coded() -> Iterator[None]:
+def _with_schedule_error_code() -> Iterator[None]:
     try:
         yield
     except RequestError as error:
@@ -29,11 +29,11 @@ def _summary(schedule: m.Schedule) -> m.ScheduleSummary:
     return m.ScheduleSummary(**{name: value for name, value in vars(schedule).items() if name != "runs"})
 
 
-def _briefly(request: Any, schedule: m.Schedule) -> m.ScheduleSummaryResult:
+def _summary_result(request: Any, schedule: m.Schedule) -> m.ScheduleSummaryResult:
     return m.ScheduleSummaryResult(request_id=request.request_id, schedule=_summary(schedule), error=None)
 
 
-def _in_detail(request: Any, schedule: m.Schedule) -> m.ScheduleDetailResult:
+def _detail_result(request: Any, schedule: m.Schedule) -> m.ScheduleDetailResult:
     return m.ScheduleDetailResult(request_id=request.request_id, schedule=schedule, error=None)
 
 
@@ -43,7 +43,7 @@ def _prompt(text: str) -> str:
     return trim(text)
 
 
-@_failures_coded()
+@_with_schedule_error_code()
 def create(request: m.ScheduleCreate, socket: Socket) -> Model:
     """Adds a schedule. By default, one with an interval is due at once, and a cron one is not."""
     target: Any = request.target
@@ -68,31 +68,35 @@ def create(request: m.ScheduleCreate, socket: Socket) -> Model:
         max_runs=request.max_runs,
         runs=[],
     )
-    return m.ScheduleCreateResponse(payload=_briefly(request, socket.daemon.schedules.put(schedule)))
+    return m.ScheduleCreateResponse(payload=_summary_result(request, socket.daemon.schedules.put(schedule)))
 
 
 def list_schedules(request: m.ScheduleList, socket: Socket) -> Model:
+    """Lists the schedules, without their runs."""
     schedules = [_summary(schedule) for schedule in socket.daemon.schedules.all.values()]
     payload = m.ScheduleListResponsePayload(request_id=request.request_id, schedules=schedules, error=None)
     return m.ScheduleListResponse(payload=payload)
 
 
-@_failures_coded()
+@_with_schedule_error_code()
 def inspect(request: m.ScheduleInspect, socket: Socket) -> Model:
+    """Returns a schedule with its runs."""
     return m.ScheduleInspectResponse(
-        payload=_in_detail(request, socket.daemon.schedules.get(request.schedule_id))
+        payload=_detail_result(request, socket.daemon.schedules.get(request.schedule_id))
     )
 
 
-@_failures_coded()
+@_with_schedule_error_code()
 def logs(request: m.ScheduleLogs, socket: Socket) -> Model:
+    """Returns a schedule's runs."""
     runs = socket.daemon.schedules.get(request.schedule_id).runs
     payload = m.ScheduleLogsResponsePayload(request_id=request.request_id, runs=runs, error=None)
     return m.ScheduleLogsResponse(payload=payload)
 
 
-@_failures_coded()
+@_with_schedule_error_code()
 def update(request: m.ScheduleUpdate, socket: Socket) -> Model:
+    """Changes the fields of a schedule that the request gives."""
     schedule = socket.daemon.schedules.get(request.schedule_id)
     given = {name: getattr(request, name) for name in ("name", "max_runs", "expires_at")}
     fields = {name: value for name, value in given.items() if value is not ABSENT}
@@ -108,35 +112,39 @@ def update(request: m.ScheduleUpdate, socket: Socket) -> Model:
         kept = {key: value for key, value in merged.items() if value is not None}
         fields["target"] = m.NewAgentScheduleTarget(config=m.ScheduledAgentConfig.model_validate(kept))
     changed = socket.daemon.schedules.change(schedule.id, **fields)
-    return m.ScheduleUpdateResponse(payload=_in_detail(request, changed))
+    return m.ScheduleUpdateResponse(payload=_detail_result(request, changed))
 
 
-@_failures_coded()
+@_with_schedule_error_code()
 def pause(request: m.SchedulePause, socket: Socket) -> Model:
+    """Pauses a schedule, unless it is paused already."""
     schedules = socket.daemon.schedules
     if (schedule := schedules.unfinished(request.schedule_id)).status == "active":
         schedule = schedules.change(schedule.id, status="paused", paused_at=now(), next_run_at=None)
-    return m.SchedulePauseResponse(payload=_briefly(request, schedule))
+    return m.SchedulePauseResponse(payload=_summary_result(request, schedule))
 
 
-@_failures_coded()
+@_with_schedule_error_code()
 def resume(request: m.ScheduleResume, socket: Socket) -> Model:
+    """Lets a paused schedule run again, from its next due time."""
     schedules = socket.daemon.schedules
     if (schedule := schedules.unfinished(request.schedule_id)).status == "paused":
         schedule = schedules.change(
             schedule.id, status="active", paused_at=None, next_run_at=next_run(schedule.cadence)
         )
-    return m.ScheduleResumeResponse(payload=_briefly(request, schedule))
+    return m.ScheduleResumeResponse(payload=_summary_result(request, schedule))
 
 
 async def run_once(request: m.ScheduleRunOnce, socket: Socket) -> Model:
+    """Runs a schedule now, and replies when the run has ended."""
     schedules = socket.daemon.schedules
-    with _failures_coded():
+    with _with_schedule_error_code():
         await schedules.run(request.schedule_id)
-        return m.ScheduleRunOnceResponse(payload=_in_detail(request, schedules.get(request.schedule_id)))
+        return m.ScheduleRunOnceResponse(payload=_detail_result(request, schedules.get(request.schedule_id)))
 
 
 def delete(request: m.ScheduleDelete, socket: Socket) -> Model:
+    """Deletes a schedule. A daemon reports success for an id that it does not know, too."""
     socket.daemon.schedules.delete(request.schedule_id)
     payload = m.ScheduleDeleteResponsePayload(
         request_id=request.request_id, schedule_id=request.schedule_id, error=None

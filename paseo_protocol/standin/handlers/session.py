@@ -11,6 +11,7 @@ from paseo_protocol.standin.sockets import Socket
 
 
 def ping(request: m.Ping, socket: Socket) -> Model:
+    """Answers a ping with the daemon's time."""
     at = int(time.time() * 1000)
     payload = m.PongPayload(
         request_id=request.request_id,
@@ -22,10 +23,12 @@ def ping(request: m.Ping, socket: Socket) -> Model:
 
 
 def heartbeat(request: m.ClientHeartbeat, socket: Socket) -> None:
+    """Keeps the client's latest heartbeat, which decides who is notified. There is no reply."""
     socket.heartbeat = request
 
 
 def subscribe_to_events(request: m.SessionEventsSetSubscriptionRequest, socket: Socket) -> Model:
+    """Subscribes the socket to the session events that the request names."""
     subscription = socket.subscribe("events", request)
     subscription.members.update(request.events)
     payload = m.SessionEventsSetSubscriptionResponsePayload(
@@ -35,6 +38,7 @@ def subscribe_to_events(request: m.SessionEventsSetSubscriptionRequest, socket: 
 
 
 def release(request: m.SubscriptionReleaseRequest, socket: Socket) -> Model:
+    """Ends the subscription with this id, if the socket has it."""
     for subscription in socket.subscriptions():
         if subscription.id == request.subscription_id:
             subscription.release()

@@ -12,6 +12,7 @@ _COPIED = ("direction", "epoch", "reset", "stale_cursor", "gap", "window", "has_
 
 
 def list_subagents(request: m.AgentProviderSubagentsListRequest, socket: Socket) -> Model:
+    """Lists an agent's subagents."""
     parent = socket.daemon.agents.get(request.parent_agent_id)
     payload = m.AgentProviderSubagentsListResponsePayload(
         request_id=request.request_id,
@@ -23,6 +24,7 @@ def list_subagents(request: m.AgentProviderSubagentsListRequest, socket: Socket)
 
 
 def fetch(request: m.AgentProviderSubagentsTimelineGetRequest, socket: Socket) -> Model:
+    """Returns a page of a subagent's timeline."""
     parent = socket.daemon.agents.get(request.parent_agent_id)
     subagent = parent.subagents.get(request.subagent_id) if parent else None
     # COMPAT(projectedSubagents): added in v0.9.0, remove after 2027-03-22 once daemon floor >= v0.9.0.

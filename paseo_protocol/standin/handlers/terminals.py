@@ -28,6 +28,7 @@ _SHELLS = ("sh", "bash", "zsh", "fish")
 
 
 def create(request: m.CreateTerminalRequest, socket: Socket) -> Model:
+    """Opens a terminal with a pretend shell."""
     info, error = None, None
     try:
         terminal = _new_terminal(request, socket)
@@ -64,6 +65,7 @@ def _new_terminal(request: m.CreateTerminalRequest, socket: Socket) -> Terminal:
 
 
 def list_terminals(request: m.ListTerminalsRequest, socket: Socket) -> Model:
+    """Lists all terminals, or those of a directory or a workspace."""
     terminals = [
         m.TerminalListEntry(cwd=each.cwd, **each.summary)
         for each in socket.daemon.terminals.values()
@@ -80,11 +82,13 @@ def _list_key(request: m.SubscribeTerminalsRequest | m.UnsubscribeTerminalsReque
 
 
 def subscribe_to_list(request: m.SubscribeTerminalsRequest, socket: Socket) -> None:
+    """Sends the list of terminals, now and after each change."""
     held = socket.subscribe("terminal_list", request, _list_key(request))
     held.publish(terminal_list(held, request.request_id))
 
 
 def unsubscribe_from_list(request: m.UnsubscribeTerminalsRequest, socket: Socket) -> None:
+    """Ends a subscription to a list of terminals. There is no reply."""
     socket.slots.pop(("terminal_list", _list_key(request)), None)
 
 
@@ -126,10 +130,12 @@ def subscribe(request: m.SubscribeTerminalRequest, socket: Socket) -> Model | No
 
 
 def unsubscribe(request: m.UnsubscribeTerminalRequest, socket: Socket) -> None:
+    """Stops sending a terminal's output to the socket. There is no reply."""
     socket.slots.pop(("terminal", request.terminal_id), None)
 
 
 def take_input(request: m.TerminalInput, socket: Socket) -> None:
+    """Passes text or a new size to a terminal. An unknown terminal is ignored."""
     terminal, event = socket.daemon.terminals.get(request.terminal_id), request.message
     if terminal and isinstance(event, m.TerminalTextInput):
         terminal.type(event.data)
@@ -163,6 +169,7 @@ def capture(request: m.CaptureTerminalRequest, socket: Socket) -> Model:
 
 
 def rename(request: m.TerminalRenameRequest, socket: Socket) -> Model:
+    """Sets a terminal's title, which must not be blank."""
     terminal, title, error = socket.daemon.terminals.get(request.terminal_id), trim(request.title), None
     if terminal and title:
         terminal.title = title

@@ -14,6 +14,7 @@ from paseo_protocol.timeline import failed_page
 
 
 def fetch(request: m.FetchAgentTimelineRequest, socket: Socket) -> Model:
+    """Returns a page of an agent's timeline, and loads the agent if it is only stored."""
     behaviour, agent = socket.daemon.behaviour, socket.daemon.agents.get(request.agent_id)
     if behaviour.since("0.9.0"):
         request = request.model_copy(update={"projection": "projected"})
@@ -26,6 +27,7 @@ def fetch(request: m.FetchAgentTimelineRequest, socket: Socket) -> Model:
 
 
 def list_prompts(request: m.AgentTimelineListPromptsRequest, socket: Socket) -> Model:
+    """Lists the prompts in an agent's timeline."""
     if agent := socket.daemon.agents.get(request.agent_id):
         agent.load()
     payload = m.AgentTimelineListPromptsResponsePayload(
@@ -39,6 +41,7 @@ def list_prompts(request: m.AgentTimelineListPromptsRequest, socket: Socket) -> 
 
 
 def subscribe(request: m.AgentTimelineSetSubscriptionRequest, socket: Socket) -> Model:
+    """Subscribes the socket to the streams of these agents."""
     subscription = socket.subscribe("timelines", request)
     subscription.members.update(request.agent_ids)
     payload = m.AgentTimelineSetSubscriptionResponsePayload(
@@ -48,6 +51,7 @@ def subscribe(request: m.AgentTimelineSetSubscriptionRequest, socket: Socket) ->
 
 
 def refresh(request: m.RefreshAgentRequest, socket: Socket) -> Model:
+    """Reloads an agent, which cancels its turn, starts a new epoch and takes it out of the archive."""
     agent = agent_with_id(socket, request.agent_id)
     daemon, cwd, workspace_id = socket.daemon, agent.snapshot.cwd, agent.snapshot.workspace_id
     if workspace_id and workspace_id in daemon.archived_workspaces and not daemon.behaviour.since("0.2.0"):
@@ -67,6 +71,7 @@ def refresh(request: m.RefreshAgentRequest, socket: Socket) -> Model:
 
 
 def rewind(request: m.AgentRewindRequest, socket: Socket) -> Model:
+    """Cancels an agent's turn, and cuts its timeline off before one of its prompts."""
     error = None
     try:
         agent = agent_with_id(socket, request.agent_id)

@@ -19,6 +19,7 @@ _LONGEST_TIMER_MS = 2**31 - 1
 
 
 def send(request: m.SendAgentMessageRequest, socket: Socket) -> Model:
+    """Gives an agent a prompt, which interrupts, steers or waits for any running turn."""
     agent_id, error, is_queued = request.agent_id, None, False
     try:
         agent = find_agent(socket, agent_id)
@@ -126,6 +127,7 @@ def _loaded_agent(socket: Socket, id: str) -> Agent | None:
 
 
 def cancel(request: m.CancelAgentRequest, socket: Socket) -> Model | None:
+    """Cancels an agent's turn. Before 0.2.0, a request for an agent that is not loaded gets no reply."""
     agent = _loaded_agent(socket, request.agent_id)
     error = None if agent else f"Agent {request.agent_id} not found"
     if agent:

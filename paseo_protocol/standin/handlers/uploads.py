@@ -14,6 +14,7 @@ from paseo_protocol.wire import FileChunkFrame, FileEndFrame
 
 
 def announce(request: m.FileUploadRequest, socket: Socket) -> None:
+    """Starts an upload. Its reply is sent by `take_frame`, once the content has come."""
     socket.uploads[request.request_id or ""] = request, bytearray()
 
 

@@ -40,6 +40,7 @@ def _sort_values(workspace: m.WorkspaceDescriptor) -> dict[str, Any]:
 
 
 def list_workspaces(request: m.FetchWorkspacesRequest, socket: Socket) -> Model:
+    """Returns a page of workspaces, or the changes since a sync cursor, and subscribes if asked to."""
     journal = socket.daemon.workspace_journal
     listed = {id: each for id, each in socket.daemon.workspaces.items() if lists_workspace(request, each)}
     wanted, sync = journal.since(request.sync, listed) if request.sync else (set(listed), None)
@@ -71,6 +72,7 @@ def list_workspaces(request: m.FetchWorkspacesRequest, socket: Socket) -> Model:
 
 
 def open_project(request: m.OpenProjectRequest, socket: Socket) -> Model:
+    """Returns the workspace of a directory, and adds one if it has none."""
     outcome: dict[str, Any]
     try:
         require_directory(socket.daemon, request.cwd)
@@ -94,11 +96,13 @@ def _set(
 
 
 def set_title(request: m.WorkspaceTitleSetRequest, socket: Socket) -> Model:
+    """Sets a workspace's title, or brings back the derived name."""
     outcome = _set(request, socket, title=trim(request.title or "") or None)
     return m.WorkspaceTitleSetResponse(payload=m.WorkspaceTitleSetResponsePayload(**outcome))
 
 
 def set_pin(request: m.WorkspacePinSetRequest, socket: Socket) -> Model:
+    """Pins or unpins a workspace."""
     outcome = _set(request, socket, pinned_at=now() if request.pinned else None)
     return m.WorkspacePinSetResponse(payload=m.WorkspacePinSetResponsePayload(**outcome))
 
@@ -124,6 +128,7 @@ def archive(request: m.ArchiveWorkspaceRequest, socket: Socket) -> Model:
 
 
 def restore(request: m.WorkspaceRecoveryRestoreRequest, socket: Socket) -> Model:
+    """Brings back an archived workspace."""
     error = None
     try:
         restore_workspace(socket.daemon, request.workspace_id)

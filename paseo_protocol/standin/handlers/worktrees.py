@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 
 def create(request: m.CreatePaseoWorktreeRequest, socket: Socket) -> Model:
+    """Makes a worktree, with a workspace in it."""
     wanted = m.WorktreeWorkspaceSource(
         worktree_slug=request.worktree_slug,
         action=request.action,
@@ -49,6 +50,7 @@ def _worktrees_of(daemon: StandIn, cwd: str | None) -> list[Checkout]:
 
 
 def list_worktrees(request: m.PaseoWorktreeListRequest, socket: Socket) -> Model:
+    """Lists the worktrees that Paseo made of a repository."""
     found, error = [], None
     try:
         found = _worktrees_of(socket.daemon, request.repo_root or request.cwd)

@@ -46,7 +46,7 @@ def describe(cadence: m.ScheduleCadence) -> str:
 
 
 def _as_cron(every: str) -> str:
-    """Cron starts counting again with each hour and day, so only what divides them keeps an even pace."""
+    """Turns an interval into a cron expression. It must divide an hour or a day, where cron restarts."""
     minutes = _seconds(every, "--every") / 60
     if minutes in range(1, 60) and 60 % minutes == 0:
         return f"*/{minutes:g} * * * *"

@@ -119,7 +119,7 @@ def _may_be_alive(pid: object) -> bool:
     if not isinstance(pid, int) or pid <= 0:
         return False
     try:
-        if os.name == "posix":  # Elsewhere, signal 0 does more than look.
+        if os.name == "posix":  # On Windows, signal 0 would interrupt the process.
             os.kill(pid, 0)
     except (ProcessLookupError, OverflowError):
         return False
