@@ -32,7 +32,7 @@ export interface Host {
   areWorkspacesKnown: boolean;
 }
 
-export type Ability = "steer" | "outline" | "subagents" | "worktrees" | "projects";
+export type Ability = "steer" | "outline" | "subagents" | "projects";
 
 export interface Project {
   id: string;

@@ -1,4 +1,4 @@
-// What the user has entered in each request. It outlives a cut and a visit to another page, and is never stored.
+// What the user has entered in each request. It survives reconnects and page changes, but is never stored.
 import { type Signal, signal } from "@preact/signals";
 
 import type { HostId, Request } from "../contract";

@@ -1,10 +1,12 @@
-// Reads the replica caches, so that an agent's page has its frame before Python has loaded.
+// Reads the replica caches, so that an agent's page can be drawn before Python has loaded.
 import { signal } from "@preact/signals";
 
-import type { HostId } from "../contract";
-import { readAllStored } from "../engine/storage";
+import type { HostId, Row, TimelineRef } from "../contract";
+import { readAllStored, readStored } from "../engine/storage";
 
-export interface CachedAgent {
+const CACHE_KEY = "rambla.cache.";
+
+interface CachedAgent {
   host: HostId;
   id: string;
   title: string;
@@ -20,10 +22,28 @@ type Fields = Record<string, unknown> | undefined;
 /** The agent that was last on screen for each host, the latest first. */
 export const cachedAgents = signal<CachedAgent[]>([]);
 
+/** Fills `cachedAgents` from storage, and returns them. */
 export async function readCachedAgents(): Promise<CachedAgent[]> {
-  const caches = Object.entries(await readAllStored()).filter(([key]) => key.startsWith("rambla.cache."));
+  const caches = Object.entries(await readAllStored()).filter(([key]) => key.startsWith(CACHE_KEY));
   cachedAgents.value = caches.flatMap(([, text]) => agentsIn(text)).sort((a, b) => b.savedAt.localeCompare(a.savedAt));
   return cachedAgents.value;
+}
+
+interface ReplicaCache {
+  replicaCache: number;
+  hosts: { host: string; agent: { id: string }; rows: Pick<Row, "item" | "timestamp">[] }[];
+}
+
+/** Reads the replica cache, whose format is in docs/timeline.md. A damaged one counts as empty (T12.4). */
+export async function cachedRows({ host, agent, subagent }: TimelineRef): Promise<Row[]> {
+  try {
+    const cache = JSON.parse((await readStored(CACHE_KEY + host)) ?? "") as ReplicaCache;
+    if (cache.replicaCache !== 1 || subagent) return [];
+    const rows = cache.hosts.find((each) => each.host === host && each.agent.id === agent)?.rows ?? [];
+    return rows.map(({ item, timestamp }, index) => ({ id: -1 - index, item, timestamp, seq: null }));
+  } catch {
+    return [];
+  }
 }
 
 function agentsIn(cache: string): CachedAgent[] {

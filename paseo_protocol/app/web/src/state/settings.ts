@@ -3,7 +3,7 @@ import { computed, type ReadonlySignal, signal } from "@preact/signals";
 
 import { prefersDark } from "./device";
 
-export interface Settings {
+interface Settings {
   theme: "system" | "light" | "dark";
   notifies: boolean;
   /** The choices made for the last new agent. */

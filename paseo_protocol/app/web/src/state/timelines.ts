@@ -2,10 +2,9 @@
 import { batch, type Signal, signal } from "@preact/signals";
 
 import type { Edit, Row, TimelineRef, TimelineState } from "../contract";
-import { call, onUpdates, readStored } from "../engine";
+import { call, onUpdates } from "../engine";
 import type { AssistantMessageItem } from "../generated/wire";
-
-const CACHE_KEY = "rambla.cache.";
+import { cachedRows } from "./cached";
 
 /** A place in the list. A streamed chunk changes only its `row`, so nothing else is drawn again. */
 export interface Entry {
@@ -100,7 +99,7 @@ export class TimelineCopy {
     else this.spare.set(likeness(entry.row.peek()), [entry]);
   }
 
-  /** A row that replaces its like, as a live row does a cached one, keeps the element and so the reader's place. */
+  /** Reuses the entry of a similar row that was just removed, such as a cached one, so the reader keeps their place. */
   private entryFor(row: Row): Entry {
     const alike = this.spare.size > 0 ? (this.spare.get(likeness(row)) ?? []) : [];
     const same = alike.findIndex((entry) => entry.row.peek().timestamp === row.timestamp);
@@ -143,28 +142,6 @@ export function show(timeline: TimelineCopy): () => void {
     batch(() => timeline.forget());
     void tell();
   };
-}
-
-/** Scrolls to the newest row. */
-export function followLatest(ref: TimelineRef): void {
-  timelineOf(ref).promptsSent.value++;
-}
-
-interface ReplicaCache {
-  replicaCache: number;
-  hosts: { host: string; agent: { id: string }; rows: Pick<Row, "item" | "timestamp">[] }[];
-}
-
-/** Reads the replica cache, whose format is in docs/timeline.md. A damaged one counts as empty (T12.4). */
-async function cachedRows({ host, agent, subagent }: TimelineRef): Promise<Row[]> {
-  try {
-    const cache = JSON.parse((await readStored(CACHE_KEY + host)) ?? "") as ReplicaCache;
-    if (cache.replicaCache !== 1 || subagent) return [];
-    const rows = cache.hosts.find((each) => each.host === host && each.agent.id === agent)?.rows ?? [];
-    return rows.map(({ item, timestamp }, index) => ({ id: -1 - index, item, timestamp, seq: null }));
-  } catch {
-    return [];
-  }
 }
 
 onUpdates((updates) => {

@@ -14,7 +14,7 @@ interface Listed {
 
 /** A workspace's terminals, with one of them on screen. */
 export function Terminals({ host, workspace }: { host: HostId; workspace: string }) {
-  // The news that a terminal has ended can come before the list that lacks it.
+  // A terminal can report its end before the list of terminals is updated.
   const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
   const listed = useTerminals(host, workspace)?.filter(({ id }) => !closed.has(id));
   const isCurrent = hostOf(host)?.isCurrent ?? false;

@@ -72,7 +72,7 @@ export function Find({ reader, onClose }: { reader: Reader; onClose: () => void 
   const isCurrent = timeline.state.value?.status === "current";
   const isSearching = !!missing && isCurrent && pager.failure.value === null;
   const position = current ? `${sum(rows.slice(0, at)) + current.fromEnd + 1} of ${total}` : "No matches";
-  // "No matches" is said without a reservation only of the whole conversation.
+  // A plain "No matches" is shown only if the whole conversation was searched.
   const reservation = isSearching ? " so far" : missing || !isCurrent ? " in loaded rows" : "";
 
   function onKeyDown(event: KeyboardEvent) {

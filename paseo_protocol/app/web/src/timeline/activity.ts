@@ -2,7 +2,7 @@ import type { Row } from "../contract";
 import type { TimelineCopy } from "../state/timelines";
 
 /**
- * True if the work that a row reports as begun can be taken to go on.
+ * True if a row that says it is running, such as a tool call, really is still running.
  *
  * A turn that is stopped, or dies with its daemon, may leave such a row as it is for good.
  */

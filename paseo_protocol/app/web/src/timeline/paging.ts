@@ -15,7 +15,7 @@ export class Pager {
 
   constructor(private readonly timeline: TimelineCopy) {}
 
-  /** True if a page can be asked for now, without the reader's say. */
+  /** True if a page can be asked for now, without the reader asking for it. */
   get isReady(): boolean {
     return !this.isBusy.value && this.failure.value === null && this.timeline.state.value?.status === "current";
   }

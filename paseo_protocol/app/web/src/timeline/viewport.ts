@@ -16,7 +16,7 @@ const AT_BOTTOM_PX = 4;
 /** Says what is missing next to the drawn rows: a gap, by its first number, or the rows before the first. */
 export type Missing = { gap: number } | "older" | null;
 
-export interface Drawn {
+interface Drawn {
   entries: Entry[];
   above: Missing;
   below: Missing;

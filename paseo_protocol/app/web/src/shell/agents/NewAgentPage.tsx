@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 
 import type { Host } from "../../contract";
 import { call } from "../../engine";
-import { can, changeSettings, hosts, isTouch, navigate, route, settings } from "../../state";
+import { changeSettings, hosts, isTouch, navigate, route, settings } from "../../state";
 import { Button, Field, Notice, useAction } from "../../ui";
 import { HostNotice } from "../hosts/HostNotice";
 import { Page, PageBody } from "../Page";
@@ -19,7 +19,7 @@ export function NewAgentPage({ host, path, workspace }: { host: Host; path?: str
   const providers = useProviderChoice(host, folder.workspace?.path, settings.peek().lastAgent);
   const { run, busy, error } = useAction();
   // Only the host can tell whether a folder that is no workspace is in a git repository.
-  const offersWorktree = can(host.id, "worktrees") && folder.workspace?.isGit !== false;
+  const offersWorktree = folder.workspace?.isGit !== false;
   const branch = offersWorktree ? worktree : null;
   const { choice } = providers;
 

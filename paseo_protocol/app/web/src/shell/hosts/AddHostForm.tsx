@@ -18,7 +18,7 @@ export function AddHostForm() {
     event.preventDefault();
     setSubmitted(form);
     run(async () => {
-      const remember = canRemember && form.remember; // A tick that is out of sight is no choice.
+      const remember = canRemember && form.remember; // A hidden checkbox must not count as ticked.
       await call("addHost", { address: form.address.trim(), password: form.password || undefined, remember });
       setForm(BLANK);
       navigate({ page: "hosts" }); // The form is also on the first page, and the host's state is shown here.
