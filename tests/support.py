@@ -3,9 +3,10 @@
 import json
 import os
 import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
+
+from commands import installed, run_command
 
 from paseo_protocol.schema.loading.documents import Document
 from paseo_protocol.schema.loading.loader import load_bundle
@@ -79,10 +80,7 @@ def write_json(path, value):
 
 def compat(*arguments, cwd=ROOT, stdin=""):
     """Run `paseo-compat` as a user does."""
-    program = Path(sys.executable).with_name("paseo-compat")
-    done = subprocess.run(
-        [program, *map(str, arguments)], cwd=cwd, input=stdin, capture_output=True, text=True
-    )
+    done = run_command("paseo-compat", *arguments, cwd=cwd, stdin=stdin)
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -90,8 +88,7 @@ def compat(*arguments, cwd=ROOT, stdin=""):
 @contextmanager
 def serving(*arguments):
     """Runs a command that prints its address and then serves. Gives the process and the address."""
-    program = Path(sys.executable).with_name("paseo-compat")
-    command = [program, *map(str, arguments), "--listen", "127.0.0.1:0"]
+    command = [*installed("paseo-compat"), *map(str, arguments), "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process, process.stdout.readline().strip()

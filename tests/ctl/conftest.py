@@ -5,13 +5,11 @@ import signal
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import pytest
+from commands import installed, run_command
 
 from paseo_protocol.cli.ctl import main
-
-PASEOCTL = str(Path(sys.executable).with_name("paseoctl"))
 
 
 class Following:
@@ -59,23 +57,23 @@ class Ctl:
             "PASEO_HOME": str(home / "paseo"),
             "XDG_CACHE_HOME": str(home / "cache"),
             "PASEO_HOST": host,
-            "PYTHONUTF8": "1",
         }
 
     def start(self, *arguments, stdout=subprocess.PIPE, **variables):
         environment = self.environment | variables
         return subprocess.Popen(
-            [PASEOCTL, *arguments], stdout=stdout, stderr=subprocess.PIPE, env=environment, cwd=self.home
+            [*installed("paseoctl"), *arguments],
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            env=environment,
+            cwd=self.home,
         )
 
     def __call__(self, *arguments, status=0, **variables):
-        with self.start(*arguments, **variables) as process:
-            try:
-                out, err = (data.decode() for data in process.communicate(timeout=30))
-            finally:
-                process.kill()
-        assert process.returncode == status, err
-        return subprocess.CompletedProcess(arguments, status, out, err)
+        environment = self.environment | variables
+        done = run_command("paseoctl", *arguments, cwd=self.home, env=environment, timeout=30)
+        assert done.returncode == status, done.stderr
+        return done
 
     def json(self, *arguments, **variables):
         return json.loads(self(*arguments, "--json", **variables).stdout)
