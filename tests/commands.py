@@ -1,49 +1,39 @@
 """Runs one of our commands in a process of its own, without the time that its imports take.
 
 Most of a short command's time goes on imports, and the tests run thousands of commands. So each is forked
-from a server that has imported the package. It is a real process, with its own folder, environment, streams
-and exit status, and it starts at the installed entry point. To test what only a new interpreter shows, such
-as what is imported or how it treats a pipe or a signal, start `installed(program)` with `subprocess`.
+from a server that has imported `preloaded.py`. It is a real process, with its own folder, environment,
+streams and exit status, and it starts at the installed entry point. To test what only a new interpreter
+shows, such as what is imported or how it treats a pipe or a signal, start `installed(program)` with
+`subprocess`.
 """
 
-import gc
 import multiprocessing
 import os
+import resource
 import runpy
 import subprocess
 import sys
 import tempfile
+from functools import cache, partial
+from multiprocessing import forkserver
 from pathlib import Path
+
+import pytest
 
 GENERATOR = "paseo_protocol.codegen"
 
-_ROOT = Path(__file__).parent.parent
-_PRELOADED_PACKAGES = [
-    "cli",
-    "client",
-    "codegen",
-    "compat",
-    "messages",
-    "project",
-    "report",
-    "schema",
-    "tags",
-]
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ")
 """The beginnings of the variables that Python reads only as it starts."""
 _FIRST_ENVIRONMENT = dict(os.environ)
 
 
-def _modules_to_preload():
-    for package in _PRELOADED_PACKAGES:
-        for file in sorted((_ROOT / "paseo_protocol" / package).rglob("[a-z]*.py")):
-            yield ".".join(file.relative_to(_ROOT).with_suffix("").parts)
-    yield from ["jsonschema", "rich.console", "rich.table", "yaml"]  # The commands import these late.
-    yield "pytest"  # multiprocessing imports the main script again in each process.
-
-
-_forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(list(_modules_to_preload()))
+@cache
+def _forks():
+    forkserver.set_forkserver_preload(["preloaded", __name__])
+    with pytest.MonkeyPatch.context() as patch:  # Older Pythons do not pass `sys.path` on to the server.
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent))
+        forkserver.ensure_running()
+    return multiprocessing.get_context("forkserver")
 
 
 def installed(program):
@@ -53,16 +43,18 @@ def installed(program):
     return [str(Path(sys.executable).with_name(program))]
 
 
-def run_command(program, *arguments, cwd=None, env=None, stdin="", timeout=None):
-    """Does what `subprocess.run` does with `capture_output` and `text`."""
+def run_command(program, *arguments, cwd=None, env=None, stdin="", timeout=None, limits=()):
+    """Does what `subprocess.run` does with `capture_output` and `text`. `limits` maps resources to caps."""
     arguments, env = list(map(str, arguments)), dict(os.environ if env is None else env)
     if any(name.startswith(_READ_AT_START) and env[name] != _FIRST_ENVIRONMENT.get(name) for name in env):
         options = {"cwd": cwd, "env": env, "input": stdin, "timeout": timeout}
+        options["preexec_fn"] = partial(_cap, limits) if limits else None
         return subprocess.run([*installed(program), *arguments], capture_output=True, text=True, **options)
     with tempfile.TemporaryDirectory() as folder:
         streams = given, printed, told = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
         given.write_text(stdin, "utf-8")
-        process = _forks.Process(target=_become, args=(program, arguments, cwd or Path.cwd(), env, streams))
+        setting = (program, arguments, cwd or Path.cwd(), env, streams, limits)
+        process = _forks().Process(target=_become, args=setting)
         process.start()
         try:
             process.join(timeout)
@@ -75,8 +67,13 @@ def run_command(program, *arguments, cwd=None, env=None, stdin="", timeout=None)
     return subprocess.CompletedProcess([program, *arguments], process.exitcode, *output)
 
 
-def _become(program, arguments, cwd, env, streams):
-    gc.freeze()  # A collection would visit, and so copy, all of the server's objects.
+def _cap(limits):
+    for kind in limits:
+        resource.setrlimit(kind, (limits[kind], limits[kind]))
+
+
+def _become(program, arguments, cwd, env, streams, limits=()):
+    _cap(limits)
     multiprocessing.set_start_method(None, force=True)  # The command's own pools start as they usually do.
     for number, (path, mode) in enumerate(zip(streams, "rww", strict=True)):
         with path.open(mode) as file:

@@ -2,34 +2,28 @@
 
 import json
 import resource
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from commands import GENERATOR, run_command
 from support import INTEGER, STRING, git, obj, protocol, ref, session, tagged
 
 from paseo_protocol import wire
 from paseo_protocol.schema.patterns import compile_pattern, matches
 
-COMPAT = Path(sys.executable).with_name("paseo-compat")
+COMPAT = "paseo-compat"
 COMMANDS = {
     "diff": [COMPAT, "diff", "old.json", "new.json"],
     "check": [COMPAT, "check"],
     "export": [COMPAT, "export"],
     "explain": [COMPAT, "explain", "m"],
     "validate": [COMPAT, "validate", json.dumps(session("m", v="a" * 70))],
-    "generate": [sys.executable, "-m", "paseo_protocol.codegen", "--output", "out"],
+    "generate": [GENERATOR, "--output", "out"],
 }
 TAG = "COMPAT(a): added in v1.2.0, remove after 2999-03-01."
 
 
 def capped(folder, *command):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-        resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
-
-    done = subprocess.run(command, cwd=folder, preexec_fn=cap, capture_output=True, text=True)
+    done = run_command(*command, cwd=folder, limits={resource.RLIMIT_AS: 2**31, resource.RLIMIT_CPU: 15})
     assert "Traceback" not in done.stderr
     return done
 

@@ -2,10 +2,9 @@
 
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
+from commands import GENERATOR, run_command
 from support import STRING, compat, findings_of, obj, protocol, ref, session, tagged, write_json
 
 SETTINGS = """
@@ -34,9 +33,7 @@ def document(*capabilities, **more):
 
 
 def generate(folder):
-    subprocess.run(
-        [sys.executable, "-m", "paseo_protocol.codegen"], cwd=folder, check=True, capture_output=True
-    )
+    run_command(GENERATOR, cwd=folder).check_returncode()
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ def diff(folder):
         write_json(folder / "old.json", old)
         write_json(folder / "new.json", new)
         return CliRunner().invoke(
-            application(), ["diff", "old.json", "new.json", *options], catch_exceptions=False
+            application(["diff"]), ["diff", "old.json", "new.json", *options], catch_exceptions=False
         )
 
     return run
@@ -77,8 +77,10 @@ def test_draft_07_in_several_files(folder):
     write("old", "line", {"minimum": 1})
     write("same", "Line", {"exclusiveMinimum": 0})
     write("new", "line", {"minimum": 2})
-    assert CliRunner().invoke(application(), ["diff", "old", "same"]).exit_code == 0
-    (finding,) = findings_of(CliRunner().invoke(application(), ["diff", "old", "new", "--format", "json"]))
+    assert CliRunner().invoke(application(["diff"]), ["diff", "old", "same"]).exit_code == 0
+    (finding,) = findings_of(
+        CliRunner().invoke(application(["diff"]), ["diff", "old", "new", "--format", "json"])
+    )
     assert (finding["file"], finding["witness"]) == ("new/common.json", {"lines": [{"qty": 1}]})
 
 

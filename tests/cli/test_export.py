@@ -39,7 +39,9 @@ def folder(tmp_path, monkeypatch):
 def run(folder):
     def export(*options, schemas=SCHEMAS):
         named = [] if schemas is None else ["--schemas", str(write_json(folder / "s.json", schemas))]
-        return CliRunner().invoke(application(), ["export", *named, *options], catch_exceptions=False)
+        return CliRunner().invoke(
+            application(["export"]), ["export", *named, *options], catch_exceptions=False
+        )
 
     return export
 

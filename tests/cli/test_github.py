@@ -185,7 +185,9 @@ def test_a_place_starts_at_the_repositorys_root(repository, file, expected):
     ],
 )
 def test_diff_marks_a_file_of_the_repository(repository, sides, file):
-    done = CliRunner().invoke(application(), ["diff", *sides, "--format", "sarif"], catch_exceptions=False)
+    done = CliRunner().invoke(
+        application(["diff"]), ["diff", *sides, "--format", "sarif"], catch_exceptions=False
+    )
     assert {name for name, _ in sarif_places(done.stdout)} == {file}
 
 

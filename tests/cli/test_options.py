@@ -1,11 +1,10 @@
 """No option is dropped in silence, and no command's words contradict its exit status."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 import typer
+from commands import GENERATOR, run_command
 from support import INTEGER, ROOT, STRING, compat, obj, protocol, serving, session, tagged, write_json
 from typer.testing import CliRunner
 
@@ -36,7 +35,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def invoke(*arguments):
-    return CliRunner().invoke(application(), list(map(str, arguments)), catch_exceptions=False)
+    return CliRunner().invoke(application(arguments[:1]), list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.mark.parametrize(("command", "option"), SINGLE_OPTIONS)
@@ -70,8 +69,7 @@ def test_two_bases_are_refused_and_the_last_format_wins():
 
 @pytest.mark.parametrize("flag", ["--schemas", "--output", "--package"])
 def test_the_generator_refuses_a_second_value(flag):
-    command = [sys.executable, "-m", "paseo_protocol.codegen", flag, "a", flag, "b"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = run_command(GENERATOR, flag, "a", flag, "b")
     assert (done.returncode, f"{flag} takes one value" in done.stderr) == (2, True)
 
 

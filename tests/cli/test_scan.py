@@ -1,10 +1,10 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from commands import run_command
 
 from paseo_protocol.project.tag_files import SIZE_LIMIT, read_sources
 from paseo_protocol.sources.walk import walk
@@ -28,8 +28,7 @@ def write(files):
 
 
 def scan(*arguments, today="2027-01-02", cwd=None):
-    command = [Path(sys.executable).with_name("paseo-compat"), "scan", "--today", today, *arguments]
-    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, timeout=60)
+    return run_command("paseo-compat", "scan", "--today", today, *arguments, cwd=cwd, timeout=60)
 
 
 def listed(*arguments, **options):

@@ -1,11 +1,10 @@
 """JSON Schema files that pydantic wrote, in which each branch's tag has a default."""
 
 import json
-import subprocess
-import sys
 from typing import Annotated, Literal
 
 import pytest
+from commands import GENERATOR, run_command
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from support import compat, findings_of
 
@@ -53,8 +52,7 @@ def test_dropping_the_default_of_a_tag_breaks_only_in_zod(tmp_path, heading, sta
 
 def test_the_generator_makes_one_class_for_each_branch(tmp_path):
     (tmp_path / "wire.json").write_text(json.dumps(union(A | B).json_schema()))
-    command = [sys.executable, "-m", "paseo_protocol.codegen", "--schemas", "wire.json", "--output", "models"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    run_command(GENERATOR, "--schemas", "wire.json", "--output", "models", cwd=tmp_path).check_returncode()
     text = (tmp_path / "models/wire.py").read_text()
     assert text.count('Literal["a"]') == 1
     assert 'class A(Model):\n    type: Literal["a"] = "a"' in text
