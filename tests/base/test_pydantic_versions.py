@@ -81,7 +81,7 @@ def test_a_closed_object_refuses_such_a_key():
 
 def test_frames_decode_without_the_private_parts_that_make_it_fast():
     frames = Path(__file__).parents[1] / "wire/test_frames.py"
-    options = ["-q", "-n0", "--assert=plain", "-k", "not mypy and not limits and not imported"]
+    options = ["-q", "-n0", "--assert=plain", "-k", "not limits and not imported"]
     command = [sys.executable, "-c", WITHOUT_PRIVATE_PARTS, frames, *options]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -3,8 +3,6 @@
 import asyncio
 import gc
 import logging
-import subprocess
-import sys
 from functools import partial
 
 import pytest
@@ -173,30 +171,3 @@ async def test_a_password_that_others_quote_is_hidden(caplog, tmp_path):
         with pytest.raises(ConnectFailed) as error:
             await client.__aenter__()
         assert "hunter2" not in str(error.value)
-
-
-TYPED = """
-from typing import assert_type
-from paseo_protocol import messages as m
-from paseo_protocol.client import Client, Timeline
-from paseo_protocol.timeline import Edit
-
-async def main(client: Client) -> Timeline:
-    assert_type(await client.request(m.Ping()), m.Pong)
-    async with client.timeline("a") as rows, client.timeline("a", events=True) as both:
-        async for edit in rows:
-            assert_type(edit, Edit)
-        assert_type(next(rows.pending()), Edit)
-        assert_type(await anext(both), Edit | m.AgentStreamPayload)
-    return rows
-"""
-
-
-def test_a_users_code_has_precise_types(tmp_path):
-    (user := tmp_path / "user.py").write_text(TYPED)
-    checked = subprocess.run(
-        [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", user],
-        capture_output=True,
-        text=True,
-    )
-    assert checked.returncode == 0, checked.stdout

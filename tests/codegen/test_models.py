@@ -136,18 +136,17 @@ def test_a_subclass_is_told_that_its_validators_would_not_run(awkward):
         Checked(id=1)
 
 
-@pytest.mark.parametrize("tool", ["ruff check --ignore-noqa --select F", "ruff format --check", "mypy"])
+@pytest.mark.parametrize("tool", ["ruff check --ignore-noqa --select F", "ruff format --check"])
 def test_the_output_passes_our_own_checks(awkward, tool):
+    """tests/typing runs mypy on it."""
     command = [sys.executable, "-m", *tool.split(), *awkward.__path__]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout
 
 
-def test_constants_beyond_64_bits_are_exact_and_pass_mypy(tmp_path):
-    limits = {"type": "object", "properties": {"n": {"enum": [-(2**63), 2**64 - 1]}}}
-    huge = install(schema_file(tmp_path, {"$defs": {"Limits": limits}}), tmp_path, "huge_models")
+def test_constants_beyond_64_bits_are_exact(tmp_path):
+    huge = install(AWKWARD.with_name("huge_constants.json"), tmp_path, "huge_models")
     assert [accepts(huge.Limits, {"n": 2**64 - less}) for less in (1, 2)] == [True, False]
-    test_the_output_passes_our_own_checks(huge, "mypy")
 
 
 def test_an_unknown_branch_has_its_tag_under_the_attribute_of_the_known_ones(awkward):

@@ -1,7 +1,11 @@
-"""Programs that users would write must run, and must pass mypy and pyright in their strict modes."""
+"""Programs that users would write must run, and must pass mypy and pyright in their strict modes.
+
+mypy takes many seconds to read the package, so it runs once. To check another program, add it to `samples/`.
+"""
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -60,11 +64,13 @@ def run(*arguments, **environment):
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
 def test_a_sample_runs(sample):
-    run(sample)
+    runpy.run_path(str(sample), run_name="__main__")
 
 
-def test_mypy_accepts_the_programs(programs):
-    run("-m", "mypy", "--strict", "--follow-imports=silent", *programs)
+def test_mypy_accepts_the_programs_and_generated_packages(programs, tmp_path):
+    write_package(compile_schemas(AWKWARD.with_name("huge_constants.json")), tmp_path / "huge")
+    packages = programs[0].with_name("awkward"), tmp_path / "huge"
+    run("-m", "mypy", "--strict", "--follow-imports=silent", *programs, *packages)
 
 
 def test_pyright_accepts_the_programs(programs):

@@ -3,7 +3,6 @@ import pickle
 import subprocess
 import sys
 import traceback
-from pathlib import Path
 
 import pytest
 
@@ -244,29 +243,3 @@ def test_only_what_is_used_is_imported():
     assert DAEMON_MODELS["agent_stream"].__module__ in loaded
     assert DAEMON_MODELS["checkout_status_response"].__module__ not in loaded
     assert not loaded & {"paseo_protocol.schema", "paseo_protocol.codegen", "jsonschema"}
-
-
-TYPED = """
-from typing import TypeVar, assert_type
-from paseo_protocol import decode_daemon_frame
-from paseo_protocol.base import Request
-from paseo_protocol.messages import AgentStream, DaemonEnvelope, FetchAgentsRequest, FetchAgentsResponse
-
-T = TypeVar("T")
-
-def request(message: Request[T]) -> T:
-    raise NotImplementedError
-
-assert_type(request(FetchAgentsRequest(request_id="r")), FetchAgentsResponse)
-match decode_daemon_frame(""):
-    case DaemonEnvelope(message=AgentStream() as message):
-        assert_type(message.payload.seq, int | None)
-FetchAgentsRequest(request_id=1)  # type: ignore[arg-type]
-"""
-
-
-def test_mypy_narrows_messages_and_infers_replies(tmp_path):
-    (tmp_path / "typed.py").write_text(TYPED)
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", tmp_path / "typed.py"]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout

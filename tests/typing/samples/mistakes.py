@@ -15,3 +15,7 @@ def id_of_a_call_whose_status_may_be_unknown(item: m.TimelineItem) -> object:
 
 def answer_without_the_id_of_the_question(decision: m.PermissionDecision) -> object:
     return m.AgentPermissionResponse(agent_id="a", response=decision)  # type: ignore[call-arg]
+
+
+def request_with_a_number_for_its_id() -> object:
+    return m.FetchAgentsRequest(request_id=1)  # type: ignore[arg-type]

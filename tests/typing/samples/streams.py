@@ -4,8 +4,9 @@ import asyncio
 from typing import assert_type
 
 from paseo_protocol import messages as m
-from paseo_protocol.client import Client, TerminalItem
+from paseo_protocol.client import Client, TerminalItem, Timeline
 from paseo_protocol.standin import StandIn
+from paseo_protocol.timeline import Edit
 from paseo_protocol.wire import TerminalOutputFrame
 
 
@@ -27,6 +28,15 @@ async def first_output(client: Client, terminal_id: str) -> bytes | None:
     return None
 
 
+async def follow(client: Client) -> Timeline:
+    async with client.timeline("a") as rows, client.timeline("a", events=True) as both:
+        async for edit in rows:
+            assert_type(edit, Edit)
+        assert_type(next(rows.pending()), Edit)
+        assert_type(await anext(both), Edit | m.AgentStreamPayload)
+    return rows
+
+
 async def titles(client: Client) -> list[str | None]:
     async with client.subscribe(m.FetchAgentsRequest()) as updates:
         async for update in updates:
@@ -41,6 +51,7 @@ async def main() -> None:
         daemon.add_agent(title="Demo")
         assert await titles(client) == ["Demo"]
         assert_type(await client.request(m.FetchAgentsRequest()), m.FetchAgentsResponse)
+        assert_type(await client.request(m.Ping()), m.Pong)
 
 
 asyncio.run(main())
