@@ -1,11 +1,14 @@
 import compileall
 import gc
 import os
+import sys
 import tempfile
 import uuid
 from pathlib import Path
 
 import pytest
+
+gc.set_threshold(50_000)  # Collect rarely: tests, models and schemas are many small objects that stay.
 
 
 def pytest_configure(config):
@@ -19,6 +22,14 @@ def pytest_configure(config):
 def pytest_sessionstart():
     """Where Python is told to write no bytecode, each subprocess of a test would compile the package."""
     compileall.compile_dir(Path(__file__).with_name("paseo_protocol"), quiet=1)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Saves the test files' bytecode for the next run, since rewriting their assertions takes seconds."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "dont_write_bytecode", False)
+        return (yield)
 
 
 def pytest_collection_finish():
