@@ -11,8 +11,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from paseo_protocol.compat.sides import Side
-from paseo_protocol.project.adoption.differences import read_differences, subtract
+from paseo_protocol.project.adoption.differences import read_differences
 from paseo_protocol.project.adoption.proof import view_differences
+from paseo_protocol.project.adoption.subtraction import subtract
 from paseo_protocol.report.wording import spans
 from paseo_protocol.schema.history.releases import Releases, shipped_releases
 from paseo_protocol.schema.loading.loader import load_bundle

@@ -99,7 +99,8 @@ def list_changes(
 
 def _with_upstream(ours: Side, upstream: Side) -> tuple[Side, Side]:
     """Returns our side as one view, and upstream's side without our recorded differences."""
-    from paseo_protocol.project.adoption.differences import read_differences, subtract
+    from paseo_protocol.project.adoption.differences import read_differences
+    from paseo_protocol.project.adoption.subtraction import subtract
 
     settings = find_settings()
     if settings is None or settings.differences is None:

@@ -12,8 +12,9 @@ import platformdirs
 
 from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl import discovery, json_lines, lines, running, turns, values
-from paseo_protocol.cli.ctl.following import Follower, Printer
+from paseo_protocol.cli.ctl.following import Follower
 from paseo_protocol.cli.ctl.json_lines import JsonPrinter
+from paseo_protocol.cli.ctl.printer import Printer
 from paseo_protocol.cli.ctl.screen import notice
 from paseo_protocol.cli.ctl.settings import CommandError, Settings
 from paseo_protocol.cli.ctl.transcript import Transcript

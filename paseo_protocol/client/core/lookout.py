@@ -94,7 +94,7 @@ class Lookout:
         self._session.host.wake_at(time)
 
     def disconnected(self) -> None:
-        """Arranges a look for the next connection. A request in flight stays, so that it can be blamed."""
+        """Arranges a look for the next connection. A request in flight stays, for `suspects` to judge."""
         if self._call is None:
             self.look()
 

@@ -26,7 +26,7 @@ class Paging:
         return request.model_copy(update={"limit": size, "cursor": cursor})
 
     def arrived(self, request: m.FetchAgentTimelineRequest) -> None:
-        """Doubles the size after several pages, since the large rows may be behind by then.
+        """Notes that a page came. After several, the size doubles, since the large rows may be past.
 
         A tail does not grow, because it would ask for the same rows again.
         """

@@ -44,7 +44,7 @@ class Landmarks:
     def note_earlier(self, replica: Replica, count: int) -> None:
         """Remembers the first `count` rows as what came before the turn."""
         rows = replica.rows[:count]
-        self._text_just_before = b"".join(map(_said, rows))
+        self._text_just_before = b"".join(map(_assistant_text, rows))
         if not replica.has_older:
             self._equal_prompts_before = sum(self._is_equal(prompt_in(row)) for row in rows)
             self._text_before = self._text_just_before
@@ -61,8 +61,8 @@ class Landmarks:
             return place
         equal = [n for n, row in enumerate(rows) if self._is_equal(prompt_in(row))]
         if self._equal_prompts_before is None:
-            said = b"".join(map(_said, rows))
-            offsets = [0, *accumulate(len(_said(row)) for row in rows)]
+            said = b"".join(map(_assistant_text, rows))
+            offsets = [0, *accumulate(len(_assistant_text(row)) for row in rows)]
             equal = [n for n in equal if said.endswith(self._text_just_before, 0, offsets[n])][-1:]
         else:
             equal = [] if replica.has_older else equal[self._equal_prompts_before :]
@@ -73,15 +73,17 @@ class Landmarks:
         for position, row in enumerate(rows):
             if isinstance(row.item, m.AssistantMessageItem) and row.item.message_id in message_ids:
                 return Place(position)
-        if self._text_before is None or not b"".join(map(_said, rows)).startswith(self._text_before):
+        if self._text_before is None or not b"".join(map(_assistant_text, rows)).startswith(
+            self._text_before
+        ):
             return None
         remaining = len(self._text_before)
         earlier_prompts = [n for n, row in enumerate(rows) if prompt_in(row)][: self._prompts_before]
         first = earlier_prompts[-1] + 1 if 0 < len(earlier_prompts) == self._prompts_before else 0
         for position, row in enumerate(rows):
-            if (not remaining and position >= first) or remaining < len(_said(row)):
+            if (not remaining and position >= first) or remaining < len(_assistant_text(row)):
                 return Place(position, remaining)
-            remaining -= len(_said(row))
+            remaining -= len(_assistant_text(row))
         return end_of(rows)
 
     def has_more_prompts(self, rows: Sequence[Row]) -> bool:
@@ -114,7 +116,7 @@ def start_of_latest_turn(rows: Sequence[Row], agent: m.AgentSnapshot) -> int:
 
 def end_of(rows: Sequence[Row]) -> Place:
     """Returns the place after all rows. Text that follows with no prompt may continue the last of them."""
-    said = _said(rows[-1]) if rows else b""
+    said = _assistant_text(rows[-1]) if rows else b""
     return Place(len(rows) - 1, len(said)) if said else Place(len(rows))
 
 
@@ -123,5 +125,5 @@ def ids_of(prompt: m.UserMessageItem) -> set[str]:
     return {each for each in (prompt.client_message_id, prompt.message_id) if each}
 
 
-def _said(row: Row) -> bytes:
+def _assistant_text(row: Row) -> bytes:
     return to_utf16(row.item.text) if isinstance(row.item, m.AssistantMessageItem) else b""

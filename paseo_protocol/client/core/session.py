@@ -185,7 +185,7 @@ class Session:
     def require_unended(self) -> None:
         """Raises the error that ended the session, if it has ended."""
         if self._ended:
-            raise self._ended.with_traceback(None)  # Or it would grow with each raise.
+            raise self._ended.with_traceback(None)  # Otherwise its traceback grows with each raise.
 
     def require_open(self) -> None:
         """Raises unless there is a connection, or there will be one."""

@@ -9,11 +9,12 @@ from pathlib import Path
 from paseo_protocol.compat.digests import digest, digests_of, digests_text
 from paseo_protocol.files import InputError
 from paseo_protocol.progress import show_progress, showing_progress
-from paseo_protocol.project.adoption.differences import read_differences, require_ours, subtract
+from paseo_protocol.project.adoption.differences import read_differences
 from paseo_protocol.project.adoption.draft import Draft, Overlay
 from paseo_protocol.project.adoption.proof import faults_of_adoption, paired_roots
 from paseo_protocol.project.adoption.review import Review
 from paseo_protocol.project.adoption.rounds import merge
+from paseo_protocol.project.adoption.subtraction import require_ours, subtract
 from paseo_protocol.project.adoption.timeline import ReleaseTimeline
 from paseo_protocol.project.adoption.writing import Additions
 from paseo_protocol.project.all_or_nothing import write_edits

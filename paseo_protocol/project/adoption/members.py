@@ -9,8 +9,8 @@ from functools import cached_property
 from paseo_protocol.project.adoption.annotating import Annotator, Written, body_of, insert
 from paseo_protocol.project.adoption.draft import Draft, reference
 from paseo_protocol.project.adoption.matching import match, opened
-from paseo_protocol.project.adoption.naming import Domains
-from paseo_protocol.project.adoption.pairing import Difference, pascal
+from paseo_protocol.project.adoption.naming import Domains, pascal
+from paseo_protocol.project.adoption.pairing import Difference
 from paseo_protocol.project.adoption.sharing import Sharing
 from paseo_protocol.project.adoption.timeline import PRESENCE, Lifetimes, ReleaseSet
 from paseo_protocol.project.adoption.writing import Writer

@@ -22,6 +22,12 @@ def given_name(name: str | None) -> str | None:
     return None if name is None or _MADE_UP.fullmatch(name) else name.removesuffix("Schema") or name
 
 
+def pascal(text: str) -> str:
+    """Turns a wire name such as `agent.list_all` or `agentId` into a part of a type's name."""
+    parts = "".join(char if char.isalnum() else " " for char in text).split()
+    return "".join(part[0].upper() + part[1:] for part in parts)
+
+
 def words(name: str, fillers: Collection[str] = _FILLERS) -> list[str]:
     """Splits a wire name into lower-case words in the singular, without those that any domain uses."""
     parts = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", name)

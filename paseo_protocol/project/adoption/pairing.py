@@ -20,6 +20,7 @@ from paseo_protocol.project.adoption.matching import (
     match,
     opened,
 )
+from paseo_protocol.project.adoption.naming import pascal
 from paseo_protocol.schema.loading.documents import Fragment, Place
 from paseo_protocol.schema.loading.keywords import CONSTRAINTS
 from paseo_protocol.schema.model.declarations import Undeclared
@@ -333,12 +334,6 @@ class Pairing:
 
     def _same(self, ours: Schema, theirs: Schema) -> bool:
         return self.prints.of(ours) == self.prints.of(theirs)
-
-
-def pascal(text: str) -> str:
-    """Turns a wire name such as `agent.list_all` or `agentId` into a part of a type's name."""
-    words = "".join(char if char.isalnum() else " " for char in text).split()
-    return "".join(word[0].upper() + word[1:] for word in words)
 
 
 def _name_of(visit: Visit) -> str:

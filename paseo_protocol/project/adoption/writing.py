@@ -11,8 +11,7 @@ from typing import NamedTuple
 from paseo_protocol.project.adoption.annotating import USE_KEYWORDS, Written
 from paseo_protocol.project.adoption.draft import Draft, reference
 from paseo_protocol.project.adoption.matching import bare
-from paseo_protocol.project.adoption.naming import container_in, given_name
-from paseo_protocol.project.adoption.pairing import pascal
+from paseo_protocol.project.adoption.naming import container_in, given_name, pascal
 from paseo_protocol.project.adoption.sharing import Sharing
 from paseo_protocol.schema.annotations import value_key
 from paseo_protocol.schema.loading.bundle import Bundle
