@@ -61,8 +61,11 @@ class Host(Protocol):
         """Closes the current connection, and then calls `Session.closed`."""
 
 
-class Part(Protocol):
-    """A component that the session tells about each connection, message and tick."""
+class Part:
+    """The base of each component that the session tells about connections, messages and ticks.
+
+    Its methods do nothing, so a subclass overrides only those that it needs.
+    """
 
     def connected(self, daemon: Daemon) -> None:
         """Is called when a handshake is complete."""

@@ -12,7 +12,7 @@ from paseo_protocol.client.core.features import Daemon, type_of
 from paseo_protocol.client.core.legacy import LegacyMode
 from paseo_protocol.client.core.listeners import UPDATES, Listener
 from paseo_protocol.client.core.owned import OwnedMode
-from paseo_protocol.client.core.session import Session
+from paseo_protocol.client.core.session import Part, Session
 from paseo_protocol.client.core.suspects import MESSAGE_TOO_BIG, given_up, is_given_up
 from paseo_protocol.wire import (
     TerminalOutputFrame,
@@ -23,7 +23,7 @@ from paseo_protocol.wire import (
 _TERMINAL_FRAMES = frozenset({TerminalOutputFrame, TerminalRestoreFrame, TerminalSnapshotFrame})
 
 
-class Subscriptions:
+class Subscriptions(Part):
     """Holds a session's listeners, and chooses owned or legacy mode for each connection."""
 
     def __init__(self, session: Session) -> None:
@@ -88,9 +88,6 @@ class Subscriptions:
                 listener.deliver(update)
                 if type(update) is m.TerminalStreamExit or type(update) is m.PluginRpcClosed:
                     self.release(listener)
-
-    def tick(self) -> None:
-        """Does nothing, since subscriptions have no timers of their own."""
 
     def end(self, error: Exception | None) -> None:
         """Ends every listener."""

@@ -16,7 +16,7 @@ from paseo_protocol.client.core.errors import RequestFailed, Unsupported
 from paseo_protocol.client.core.features import Daemon
 from paseo_protocol.client.core.listeners import Listener
 from paseo_protocol.client.core.paging import Paging
-from paseo_protocol.client.core.session import Session
+from paseo_protocol.client.core.session import Part, Session
 from paseo_protocol.client.core.subscriptions import Subscriptions
 from paseo_protocol.client.core.suspects import Suspicion, is_given_up
 from paseo_protocol.client.core.unfit_rows import placed, with_live_row
@@ -42,7 +42,7 @@ def _may_be_row_or_end(payload: m.AgentStreamPayload) -> bool:
     return payload.seq is not None or str(event.raw.get("type")).startswith("turn_")
 
 
-class Timelines:
+class Timelines(Part):
     """Keeps the timelines of all watched agents current, with one engine and one subscription.
 
     With `for_screen`, the engine jumps to the latest page after a long absence, and has a grace period. The

@@ -12,13 +12,13 @@ from paseo_protocol.client.core import evidence
 from paseo_protocol.client.core.calls import Call
 from paseo_protocol.client.core.errors import Disconnected
 from paseo_protocol.client.core.features import Daemon
-from paseo_protocol.client.core.session import Session
+from paseo_protocol.client.core.session import Part, Session
 from paseo_protocol.client.core.timelines import Timelines
 from paseo_protocol.client.core.tracker import Tracker
 from paseo_protocol.client.core.turn_state import Ending, Prompt
 
 
-class Turns:
+class Turns(Part):
     """Starts and follows the turns of a session's agents. Create it after the session's `Timelines`."""
 
     def __init__(self, session: Session, timelines: Timelines) -> None:
