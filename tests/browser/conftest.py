@@ -15,6 +15,8 @@ from on_request import hooks_for
 
 CHROMIUM_OPTIONS = [
     "--disable-gpu",
+    # Optimising Pyodide's WebAssembly costs as much as starting it, and a test ends before that pays off.
+    "--js-flags=--liftoff-only",
     "--disable-quic",
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
@@ -28,15 +30,21 @@ pytest_pycollect_makemodule, pytest_runtest_makereport, pytest_make_collect_repo
 )
 
 
+def find_chromium():
+    """Returns the program. The headless shell comes first, as it saves building a window for each page."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    program = next(filter(None, map(shutil.which, names)), None)
+    assert program, f"the browser tests need one of {names} on PATH"
+    return program
+
+
 @pytest.fixture(scope="session")
 def browser():
     """One headless Chromium for all tests. It can look up no host name but `localhost`."""
     from playwright.sync_api import sync_playwright
 
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "the browser tests need `chromium` on PATH"
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=program, args=CHROMIUM_OPTIONS)
+        launched = playwright.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_OPTIONS)
         yield launched
         launched.close()
 
@@ -91,14 +99,16 @@ def open_app(new_daemon, new_page):
     """Opens the app that a stand-in hosts, and returns the page. Python may still be loading.
 
     `route` is the URL's fragment, and the options are those of `new_page`. There is no service worker unless
-    `service_workers="allow"` asks for it, since filling its cache takes time.
+    `service_workers="allow"` asks for it, since filling its cache takes time. Nothing is animated unless
+    `reduced_motion="no-preference"` asks for it, since without a GPU each frame of a spinner is costly.
     """
     from playwright.sync_api import expect
 
     expect.set_options(timeout=APP_TIMEOUT)
 
     def open_page(daemon, route="", *, phone=False, **options):
-        page = new_page(**{"service_workers": "block", **(PHONE if phone else {}), **options})
+        usual = {"service_workers": "block", "reduced_motion": "reduce"} | (PHONE if phone else {})
+        page = new_page(**usual | options)
         page.set_default_timeout(APP_TIMEOUT)
         page.goto(f"http://{daemon.address}/{route}")
         return page

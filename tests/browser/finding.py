@@ -11,7 +11,11 @@ OLDEST = "0.1.100"
 
 
 def on(*pairs):
-    """Runs a test for each pair of a release and whether the screen is a phone's."""
+    """Runs a test for each pair of a release and whether the screen is a phone's.
+
+    Each run starts Python in the browser, which takes seconds. So a test takes two pairs that cover both
+    releases and both sizes, and its neighbour takes the other two.
+    """
     names = [f"{release}-{'phone' if phone else 'desktop'}" for release, phone in pairs]
     return pytest.mark.parametrize(("release", "phone"), pairs, ids=names)
 

@@ -4,13 +4,12 @@ Playwright makes each of its pages look visible for good, and Chromium freezes o
 """
 
 import json
-import shutil
 import subprocess
 import time
 from contextlib import contextmanager
 from itertools import count
 
-from browser.conftest import CHROMIUM_OPTIONS, PHONE
+from browser.conftest import CHROMIUM_OPTIONS, PHONE, find_chromium
 from websockets.sync.client import connect
 
 SECONDS = 60
@@ -24,6 +23,9 @@ class RawPage:
         size = PHONE["viewport"] if phone else {"width": 1280, "height": 720}
         self.send("Emulation.setDeviceMetricsOverride", **size, deviceScaleFactor=1, mobile=phone)
         self.send("Emulation.setTouchEmulationEnabled", enabled=phone)
+        self.send(
+            "Emulation.setEmulatedMedia", features=[{"name": "prefers-reduced-motion", "value": "reduce"}]
+        )
         self.send("Page.navigate", url=url)
 
     def send(self, method, **parameters):
@@ -54,11 +56,10 @@ class RawPage:
 @contextmanager
 def raw_page(profile, url, *, phone):
     """Starts a Chromium with its profile in a new folder, and yields a page at `url`."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
     # Playwright turns the sandbox off too, since it does not start in most containers.
     options = ["--headless", "--no-sandbox", "--disable-background-networking", "--disable-dev-shm-usage"]
     options += ["--remote-debugging-port=0", f"--user-data-dir={profile}", *CHROMIUM_OPTIONS]
-    with subprocess.Popen([program, *options, "about:blank"], stderr=subprocess.DEVNULL) as chromium:
+    with subprocess.Popen([find_chromium(), *options, "about:blank"], stderr=subprocess.DEVNULL) as chromium:
         try:
             port, path = _debugging_address(profile / "DevToolsActivePort")
             with connect(f"ws://127.0.0.1:{port}{path}", proxy=None, open_timeout=SECONDS) as socket:

@@ -8,13 +8,6 @@ from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
 
-OLDEST, NEWEST = "0.1.100", None
-EVERYWHERE = pytest.mark.parametrize(
-    ("release", "phone"),
-    [(OLDEST, False), (OLDEST, True), (NEWEST, False), (NEWEST, True)],
-    ids=["oldest-desktop", "oldest-phone", "newest-desktop", "newest-phone"],
-)
-BOTH_SIZES = pytest.mark.parametrize("phone", [False, True], ids=["desktop", "phone"])
 MOST_DRAWN_ROWS = 130
 
 _ROWS = """log => [...log.querySelectorAll("[data-row]")].map(row => [

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import pytest
 from app_support import NEWEST, OLDEST
+from browser.finding import on
 from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
@@ -58,7 +59,7 @@ def typed(daemon):
     return "".join(each.data for each in inputs(daemon, m.TerminalTextInput))
 
 
-@pytest.mark.parametrize(("release", "phone"), [(OLDEST, True), (NEWEST, False)])
+@on((OLDEST, True), (NEWEST, False))
 def test_the_diff_follows_the_files(daemon, open_tab, axe_faults):
     page = open_tab("changes")
     expect(page.get_by_text("Everything here is committed.")).to_be_visible()
@@ -84,7 +85,7 @@ def test_the_diff_follows_the_files(daemon, open_tab, axe_faults):
     expect(page.get_by_text("does not differ from its base")).to_be_visible()
 
 
-@pytest.mark.parametrize(("release", "phone"), [(NEWEST, True)])
+@on((NEWEST, True))
 def test_a_large_diff_has_few_elements_and_a_file_without_lines_says_why(open_tab, axe_faults, monkeypatch):
     plain = {"is_new": False, "is_deleted": False, "additions": 0, "deletions": 0, "hunks": []}
     contents = {"a.lock": "".join(f"line {n}\n" for n in range(10_000)), "b.min.js": "x" * 50_000}
@@ -111,7 +112,7 @@ def test_a_large_diff_has_few_elements_and_a_file_without_lines_says_why(open_ta
     expect(file(page, "many/249.txt")).to_be_attached()
 
 
-@pytest.mark.parametrize(("release", "phone"), [(OLDEST, False), (NEWEST, False), (NEWEST, True)])
+@on((OLDEST, False), (NEWEST, True))
 def test_a_terminal_resizes_and_lasts_until_the_daemon_restarts(daemon, open_tab, axe_faults):
     page = open_tab("terminals")
     expect(page.get_by_role("heading", name="No terminals")).to_be_visible()
@@ -147,7 +148,7 @@ def test_a_terminal_resizes_and_lasts_until_the_daemon_restarts(daemon, open_tab
     expect(page.get_by_role("heading", name="No terminals")).to_be_visible()
 
 
-@pytest.mark.parametrize(("release", "phone"), [(NEWEST, False)])
+@on((NEWEST, False))
 def test_the_keyboard_can_leave_a_terminal_and_the_user_can_end_it(daemon, open_tab):
     page = open_tab("terminals")
     button(page, "New terminal").click()
@@ -165,7 +166,7 @@ def test_the_keyboard_can_leave_a_terminal_and_the_user_can_end_it(daemon, open_
     assert typed(daemon) == "cat query\r\t\x0b\x1b"
 
 
-@pytest.mark.parametrize(("release", "phone"), [(OLDEST, True)])
+@on((OLDEST, True))
 def test_a_phone_gets_the_keys_that_it_lacks_and_scrolls_by_touch(daemon, open_tab):
     page = open_tab("terminals")
     button(page, "New terminal").tap()

@@ -6,6 +6,7 @@ import math
 
 import pytest
 from app_support import NEWEST, OLDEST
+from browser.finding import on
 from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
@@ -84,8 +85,7 @@ def png(name="leaf.png", content=None):
     return {"name": name, "mimeType": "image/png", "buffer": content or base64.b64decode(PICTURE)}
 
 
-@pytest.mark.parametrize("phone", [False, True], ids=["desktop", "phone"])
-@pytest.mark.parametrize("release", [OLDEST, NEWEST], ids=["oldest", "newest"])
+@on((OLDEST, False), (NEWEST, True))
 def test_prompts_are_sent_queued_steered_and_stopped(start, axe_faults, release, phone):
     daemon, page = start(release, phone=phone)
     write(page, "long job")
@@ -119,7 +119,7 @@ def test_prompts_are_sent_queued_steered_and_stopped(start, axe_faults, release,
     assert [each.text for each in sent(daemon) if each.active_turn_behavior == "steer"] == steered
 
 
-@pytest.mark.parametrize(("release", "phone"), [(OLDEST, False), (NEWEST, True)])
+@on((NEWEST, False), (OLDEST, True))
 def test_a_cut_a_restart_and_a_reload_lose_and_double_nothing(start, axe_faults, release, phone):
     daemon, page = start(release, phone=phone)
     daemon.drop(m.SendAgentMessageResponse)

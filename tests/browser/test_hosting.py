@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from browser.conftest import APP_TIMEOUT
 from playwright.sync_api import expect
+from support import ROOT, serving
 
 from paseo_protocol.hosting.build import copy_app
 from paseo_protocol.standin import StandIn
@@ -53,6 +55,15 @@ def deploy(site, name, *, whole=True):
         sibling.unlink()
     if whole:
         shutil.copy(script, script.with_name(renamed))
+
+
+def test_t15_13_any_page_can_read_the_hint_and_connect_by_it(page):
+    label = '</script><script>document.title="taken"</script>&'
+    options = ["--release", "0.2.5", "--web-ui", ROOT / "tests/hosting/page", "--label", label]
+    with serving("daemon", *options) as (_, address):
+        page.goto(f"http://{address}/agents/7")
+        expect(page.locator("#daemon")).to_have_text(f"{label} is 0.2.5", timeout=APP_TIMEOUT)
+        assert page.title() == "Which daemon?"
 
 
 def test_the_demo_starts_from_the_command_and_loads_nothing_from_elsewhere(bundle, open_app):

@@ -4,9 +4,11 @@ import asyncio
 
 import pytest
 from app_support import NEWEST, OLDEST
+from browser.finding import on
 from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
+from paseo_protocol.client import SyncClient
 
 # Clicks the button Allow in the first frame that has it, as would someone who was aiming at a row.
 CLICK_AT_ONCE = """() => new MutationObserver((_, observer) => {
@@ -61,8 +63,7 @@ def decisions(daemon):
     return [each.response for each in daemon.received if isinstance(each, m.AgentPermissionResponse)]
 
 
-@pytest.mark.parametrize("phone", [False, True], ids=["desktop", "phone"])
-@pytest.mark.parametrize("release", [OLDEST, NEWEST], ids=["oldest", "newest"])
+@on((OLDEST, False), (NEWEST, True))
 def test_a_permission_questions_and_a_plan_are_answered(start, axe_faults, release, phone):
     async def script(turn):
         await ask_for(turn, "rm -r build # \u202e<b>safe</b>")
@@ -112,7 +113,7 @@ def test_a_new_request_catches_no_click_or_key_that_was_meant_for_something_else
     async def script(turn):
         await asyncio.gather(ask_for(turn, "ls"), ask_for(turn, "pwd"), ask_for(turn, "reboot"))
 
-    daemon, agent, page = start()
+    daemon, agent, page = start(reduced_motion="no-preference")
     daemon.script = script
     page.keyboard.type("still ")
     page.evaluate(CLICK_AT_ONCE)
@@ -136,7 +137,7 @@ def test_a_new_request_catches_no_click_or_key_that_was_meant_for_something_else
     assert len(decisions(daemon)) == 1
 
 
-@pytest.mark.parametrize(("release", "phone"), [(OLDEST, True), (NEWEST, False)])
+@on((NEWEST, False), (OLDEST, True))
 def test_a_request_goes_when_it_is_answered_elsewhere_or_the_daemon_restarts(start, release, phone):
     async def script(turn):
         await ask_for(turn, "make first")
@@ -146,12 +147,10 @@ def test_a_request_goes_when_it_is_answered_elsewhere_or_the_daemon_restarts(sta
     daemon.script = script
     agent.prompt("go")
     expect(requests(page).get_by_text("make first")).to_be_visible()
-    other = page.context.new_page()
-    other.goto(page.url)
-    button(other, "Allow").click()
+    with SyncClient(daemon.address) as other:
+        other.agents.answer(agent.id, agent.snapshot.pending_permissions[0].id, m.AllowDecision())
     expect(page.get_by_text("“Run a command” was answered elsewhere")).to_be_visible()
     expect(requests(page).get_by_text("make second")).to_be_visible()
-    other.close()
 
     daemon.restart(killed=True)
     expect(page.get_by_text("Not current.").first).to_be_visible()

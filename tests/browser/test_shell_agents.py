@@ -143,12 +143,11 @@ def test_starting_agents_in_a_folder_a_workspace_and_a_worktree(
     expect(screen.sidebar().get_by_role("link", name="fix-login")).to_be_visible()
 
 
-@NEW_DESKTOP_AND_OLD_PHONE
-def test_the_route_to_a_folder_replaces_itself(new_daemon, open_app, axe_faults, release, phone):
-    daemon = new_daemon(release)
+def test_the_route_to_a_folder_replaces_itself(new_daemon, open_app, axe_faults):
+    daemon = new_daemon()
     workspace = daemon.add_agent(cwd="/code/a shop & more?").snapshot.workspace_id
     daemon.delay(1, m.FetchWorkspacesResponse)
-    page = open_app(daemon, f"#/open?path={quote('/code/a shop & more?/')}", phone=phone)
+    page = open_app(daemon, f"#/open?path={quote('/code/a shop & more?/')}")
     screen = Screen(page, axe_faults)
     at_workspace = re.compile(re.escape(route_to(daemon, f"workspace/{quote(workspace, safe='')}")) + "$")
     expect(page).to_have_url(at_workspace)

@@ -74,7 +74,7 @@ def test_the_keyboard_reaches_everything_and_the_theme_can_be_chosen(new_daemon,
 def test_a_phone_has_a_drawer_large_controls_and_room_for_its_keyboard(new_daemon, open_app, axe_faults):
     daemon = new_daemon()
     daemon.add_agent(cwd="/code/shop", title="Pocket")
-    screen = Screen(page := open_app(daemon, phone=True), axe_faults)
+    screen = Screen(page := open_app(daemon, phone=True, reduced_motion="no-preference"), axe_faults)
     screen.says("Pocket")
     drawer = page.get_by_role("dialog", name="Sidebar")
     expect(drawer).to_be_hidden()

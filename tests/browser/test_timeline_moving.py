@@ -3,7 +3,10 @@
 import re
 import threading
 
-from browser.reading import BOTH_SIZES, EVERYWHERE, NEWEST, Reading, answer, converse, daemon_rows
+import pytest
+from app_support import NEWEST
+from browser.finding import NEW_DESKTOP_AND_OLD_PHONE, OLD_DESKTOP_AND_NEW_PHONE
+from browser.reading import Reading, answer, converse, daemon_rows
 from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
@@ -21,7 +24,7 @@ def long_conversation(daemon, prompts):
     return agent
 
 
-@EVERYWHERE
+@NEW_DESKTOP_AND_OLD_PHONE
 def test_the_text_moves_only_when_the_reader_is_at_the_bottom(new_daemon, open_app, release, phone):
     daemon = new_daemon(release)
     agent = long_conversation(daemon, 60)
@@ -64,10 +67,10 @@ def test_the_text_moves_only_when_the_reader_is_at_the_bottom(new_daemon, open_a
     assert reading.read_in_one_direction(-900) == daemon_rows(agent)
     reading.log.press("End")
     expect(reading.row("Answer 61")).to_be_in_viewport()
-    expect(reading.button("Outline")).to_have_count(1 if release is NEWEST else 0)
+    expect(reading.button("Outline")).to_have_count(1 if release == NEWEST else 0)
 
 
-@BOTH_SIZES
+@pytest.mark.parametrize("phone", [False, True], ids=["desktop", "phone"])
 def test_the_outline_jumps_to_any_prompt(new_daemon, open_app, axe_faults, phone):
     daemon = new_daemon()
     agent = long_conversation(daemon, 120)
@@ -101,7 +104,7 @@ def test_the_outline_jumps_to_any_prompt(new_daemon, open_app, axe_faults, phone
     expect(reading.back_to_latest).to_have_count(0)
 
 
-@EVERYWHERE
+@OLD_DESKTOP_AND_NEW_PHONE
 def test_find_searches_rows_that_are_closed_or_not_loaded(new_daemon, open_app, axe_faults, release, phone):
     daemon = new_daemon(release)
     agent = daemon.add_agent()

@@ -1,17 +1,9 @@
 """After a cut, a restart, a freeze or a reload, the rows on screen are the daemon's."""
 
 import pytest
+from browser.finding import OLD_DESKTOP_AND_NEW_PHONE
 from browser.raw_cdp import raw_page
-from browser.reading import (
-    BOTH_SIZES,
-    EVERYWHERE,
-    Reading,
-    answer,
-    assert_rows_are_the_daemons,
-    command,
-    converse,
-    route_of,
-)
+from browser.reading import Reading, answer, assert_rows_are_the_daemons, command, converse, route_of
 from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
@@ -48,7 +40,7 @@ READ_CACHE = """key => new Promise(done => {
 })"""
 
 
-@EVERYWHERE
+@OLD_DESKTOP_AND_NEW_PHONE
 def test_the_rows_are_the_daemons_after_each_mishap(new_daemon, tmp_path, release, phone):
     daemon = new_daemon(release)
     agent = daemon.add_agent()
@@ -113,12 +105,11 @@ def test_the_comparison_fails_on_a_planted_fault(new_daemon, open_app):
         agent.rewind(5)
 
 
-@BOTH_SIZES
-def test_cached_rows_are_painted_before_python_and_stay_in_place(new_daemon, open_app, phone):
+def test_cached_rows_are_painted_before_python_and_stay_in_place(new_daemon, open_app):
     daemon = new_daemon()
     agent = daemon.add_agent()
     converse(agent, range(12))
-    reading = Reading(open_app, daemon, agent, phone=phone)
+    reading = Reading(open_app, daemon, agent, phone=True)
     page = reading.page
     for _ in range(300):
         if "Answer 11" in page.evaluate(READ_CACHE, f"rambla.cache.{daemon.address.replace(':', '-')}"):

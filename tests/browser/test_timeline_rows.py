@@ -3,8 +3,10 @@
 import re
 from base64 import b64decode
 
+from app_support import NEWEST
 from browser import gallery
-from browser.reading import BOTH_SIZES, EVERYWHERE, NEWEST, Reading, answer, command, prompt
+from browser.finding import OLD_DESKTOP_AND_NEW_PHONE
+from browser.reading import Reading, answer, command, prompt
 from playwright.sync_api import expect
 
 from paseo_protocol import messages as m
@@ -32,11 +34,11 @@ HOSTILE = f"""\
 """
 
 
-@EVERYWHERE
+@OLD_DESKTOP_AND_NEW_PHONE
 def test_every_kind_of_row_can_be_read(new_daemon, open_app, axe_faults, release, phone):
     daemon = new_daemon(release)
     agent = daemon.add_agent(cwd="/shop")
-    for item in gallery.ITEMS + (gallery.NEWEST_ITEMS if release is NEWEST else []):
+    for item in gallery.ITEMS + (gallery.NEWEST_ITEMS if release == NEWEST else []):
         agent.emit(item)
     reading = Reading(open_app, daemon, agent, phone=phone)
     log = reading.log
@@ -61,13 +63,13 @@ def test_every_kind_of_row_can_be_read(new_daemon, open_app, axe_faults, release
     expect(reading.row("tax.py").get_by_role("deletion")).to_have_text(["b=1"])
     expect(reading.row("tax.py").get_by_role("insertion")).to_have_text(["b=2"])
 
-    if release is NEWEST:
+    if release == NEWEST:
         expect(reading.row("close to your limit").get_by_role("img", name="Warning")).to_be_visible()
         expect(reading.row("Message from Reviewer")).to_contain_text("It looks right.")
         reading.button("deploys release").click()
         expect(log).to_contain_text('"stage": "canary"')
     assert log.evaluate("log => log.scrollWidth <= log.clientWidth")
-    for theme in ("light", "dark") if release is NEWEST else ():
+    for theme in ("light", "dark"):
         reading.page.emulate_media(color_scheme=theme)
         assert axe_faults(reading.page) == []
 
@@ -152,14 +154,13 @@ def test_long_text_is_drawn_in_pieces(new_daemon, open_app):
     expect(whole.get_by_role("cell", name=str(199 * 199))).to_be_visible()
 
 
-@BOTH_SIZES
-def test_a_turn_with_a_subagent(new_daemon, open_app, axe_faults, phone):
+def test_a_turn_with_a_subagent(new_daemon, open_app, axe_faults):
     daemon = new_daemon()
     agent = daemon.add_agent()
     agent.emit(gallery.call("task", m.SubAgentDetail(description="Check the callers")))
     agent.add_subagent("Caller check", "task").emit(answer("There are three callers."))
     agent.prompt("sleep 600")
-    reading = Reading(open_app, daemon, agent, phone=phone)
+    reading = Reading(open_app, daemon, agent, phone=True)
     page = reading.page
 
     # The page's clock is moved on, and the turn's start stays the daemon's.

@@ -1,19 +1,14 @@
 import asyncio
 import json
-import os
 import re
 import shutil
-import signal
-import subprocess
-import time
 from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
-from support import compat, serving
+from support import compat
 from websockets.datastructures import Headers
 from websockets.http11 import Request
-from websockets.sync.client import connect
 
 from paseo_protocol.hosting.webui import WebUi
 from paseo_protocol.standin import StandIn
@@ -137,55 +132,6 @@ def test_t15_14_cache_headers(site):
 def test_a_folder_that_is_no_build_is_refused(tmp_path):
     done = compat("daemon", "--web-ui", tmp_path, "--listen", "0")
     assert (done.returncode, "index.html" in done.stderr) == (2, True)
-
-
-def eventually(read):
-    deadline = time.monotonic() + 60
-    while not (found := read()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
-
-
-@pytest.mark.skipif(shutil.which("chromium") is None, reason="chromium is not installed")
-def test_t15_13_a_page_in_a_browser_reads_the_hint_and_shows_the_version(tmp_path):
-    options = [
-        "headless",
-        "disable-gpu",
-        "disable-quic",
-        "no-first-run",
-        "disable-background-networking",
-        "disable-component-update",
-        "disable-sync",
-        "no-proxy-server",
-        "remote-debugging-port=0",
-    ]
-    options += ["host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"user-data-dir={tmp_path}"]
-    options += ["no-sandbox"] * (os.geteuid() == 0)
-    ready = tmp_path / "DevToolsActivePort"
-    with serving("daemon", "--release", "0.2.5", "--web-ui", PAGE, "--label", HOSTILE) as (_, address):
-        command = ["chromium", *(f"--{option}" for option in options), f"http://{address}/agents/7"]
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as browser:
-            try:
-                port = eventually(lambda: ready.exists() and ready.read_text().split())[0]
-                with connect(eventually(lambda: tab_of(port)), proxy=None) as tab:
-                    assert eventually(lambda: shown_in(tab)) == f"{HOSTILE} is 0.2.5"
-            finally:
-                os.killpg(browser.pid, signal.SIGKILL)
-
-
-def tab_of(port):
-    connection = HTTPConnection("127.0.0.1", int(port))
-    connection.request("GET", "/json")
-    tabs = json.loads(connection.getresponse().read())
-    connection.close()
-    return next((tab["webSocketDebuggerUrl"] for tab in tabs if tab["type"] == "page"), None)
-
-
-def shown_in(tab):
-    expression = "document.getElementById('daemon')?.textContent"
-    tab.send(json.dumps({"id": 1, "method": "Runtime.evaluate", "params": {"expression": expression}}))
-    return json.loads(tab.recv(30)).get("result", {}).get("result", {}).get("value")
 
 
 @pytest.mark.parametrize(("said", "tls"), [("https", True), ("https, http", True), ("http", False)])
