@@ -105,8 +105,6 @@ def test_starting_agents_in_a_folder_a_workspace_and_a_worktree(
 
     screen.main.get_by_role("link", name="Start an agent").click()
     screen.field("First prompt").fill("Tidy up")
-    page.reload()
-    expect(screen.field("First prompt")).to_have_value("Tidy up")
     expect(screen.field("Provider")).to_have_value("claude")
     page.get_by_text("Why is a provider unavailable?").click()
     screen.says("Pi: Its program was not found.")

@@ -96,14 +96,17 @@ def test_a_pairing_link_leaves_the_url_and_adds_a_host_when_confirmed(
     expect(screen.heading).to_have_text("Far")
 
 
-def test_removing_a_host_removes_its_drafts(new_daemon, open_app, axe_faults):
+def test_drafts_outlast_a_reload_and_go_with_their_host(new_daemon, open_app, axe_faults):
     daemon = new_daemon(label="Studio")
     agent = daemon.add_agent()
     screen = Screen(page := open_app(daemon, route_to(daemon, f"agent/{agent.id}")), axe_faults)
     screen.field("Prompt").fill("A private thought")
     screen.wait_until(lambda: "A private thought" in screen.stored())
-    screen.go("#/hosts")
+    screen.follow("New agent")
+    screen.field("First prompt").fill("Tidy up")
     page.reload()
+    expect(screen.field("First prompt")).to_have_value("Tidy up")
+    screen.go("#/hosts")
     screen.choose("Studio", "Remove")
     screen.button("Remove").click()
     screen.wait_until(lambda: "A private thought" not in screen.stored())
