@@ -6,7 +6,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -111,6 +111,13 @@ class Settings:
         return self.file.parent
 
 
+def advice_on_misplaced_setting(key: str) -> str | None:
+    """Says what to do if a key under `[gates]` is a setting's name, as when it was appended."""
+    if key.lower().replace("-", "_") not in {each.name for each in fields(Settings)} - {"file"}:
+        return None
+    return f"If you mean the setting `{key}`, move it above the first table, such as [gates]."
+
+
 def find_settings() -> Settings | None:
     """Returns the settings in the working directory or the nearest folder above it, or None.
 
@@ -213,8 +220,15 @@ def _readers(file: Path, text: str) -> dict[str, Callable[[Any], Any]]:
     def paths(value: Any) -> tuple[Path, ...]:
         return tuple(map(path, _texts(value)))
 
+    def gate(key: str, guard: Any) -> GateSetting:
+        try:
+            return parse_gate(key, guard, file.as_posix(), text)
+        except ValueError as error:
+            advice = advice_on_misplaced_setting(key)
+            raise ValueError(f"{error}. {advice}" if advice else error) from None
+
     def gates(value: Any) -> tuple[GateSetting, ...]:
-        return tuple(parse_gate(key, guard, file.as_posix(), text) for key, guard in _table(value).items())
+        return tuple(gate(key, guard) for key, guard in _table(value).items())
 
     def zod(value: Any) -> ZodSettings:
         found = _read_table(value, {"entry": paths, "app": _texts, "daemon": _texts, "refine": _texts})

@@ -21,7 +21,7 @@ from paseo_protocol.files import InputError, read_text
 from paseo_protocol.progress import show_progress
 from paseo_protocol.project.base import base_commit
 from paseo_protocol.project.gate import Gate
-from paseo_protocol.project.policy import policy_of
+from paseo_protocol.project.policy import must_be_pure, policy_of
 from paseo_protocol.project.replay import check_fixtures
 from paseo_protocol.project.schemas import ProjectSchemas
 from paseo_protocol.project.tag_changes import introduced_by_change
@@ -107,9 +107,12 @@ def _check_schemas(settings: Settings, gate: Gate | None, *, lint: bool) -> Outc
     releases, protocol = gate.working, gate.working.reader
     findings = list(lint_schemas(protocol, settings.foreign_keywords) if lint else lint_gates(protocol))
     findings += audit_settings(Side("the working tree", releases), policy_of(settings), gate.old_sides)
-    counts = [counted(len(protocol.messages), "message"), counted(len(protocol.definitions), "definition")]
-    if releases.versions:
+    if must_be_pure(releases):
         findings += purity_findings(protocol.bundle.fragments())
+    # Without frames, both sides have the same root, and so the same messages.
+    messages = [message for message in protocol.messages if protocol.has_frames or message.sender == "app"]
+    counts = [counted(len(messages), "message"), counted(len(protocol.definitions), "definition")]
+    if releases.versions:
         counts.append(counted(len(releases.versions), "release"))
     return Outcome(findings, ", ".join(counts))
 

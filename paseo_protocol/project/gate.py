@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
+from pathlib import Path
 
 from paseo_protocol.compat import digests, waivers
 from paseo_protocol.compat.change import Policy
@@ -177,6 +178,7 @@ class Gate:
         # This comes before the waivers, so that a raised note can be waived.
         findings = apply_severities([*findings, *uncompared], self.settings.severity)
         if (file := self.settings.waivers) is not None:
+            _require(file, "waivers", "create it, even empty, or remove the setting")
             listed = waivers.parse_waivers(read_text(file, waivers.SIZE_LIMIT), file.as_posix())
             findings = waivers.apply_waivers(
                 findings, list(map(self._with_base, listed)), self.today, policy.direction
@@ -238,6 +240,8 @@ class Gate:
         findings: list[Finding] = []
         stored, schemas = None, self.settings.schemas
         if file is not None:
+            command = "release --amend" if self.working.versions else "release VERSION"
+            _require(file, "digests", f"restore it, or write the first one with `paseo-compat {command}`")
             stored = digests.parse_digests(read_text(file, digests.SIZE_LIMIT), file.as_posix())
             findings = digests.check_digests(
                 self.working, stored, file.as_posix(), self.fingerprints, schemas
@@ -272,6 +276,11 @@ class Gate:
         """Returns the findings that fail, or that would fail if `[severity]` had not lowered them."""
         judged = apply_severities(findings, self.settings.severity)
         return [finding for finding in judged if finding.severity in FAILING or finding.is_lowered]
+
+
+def _require(file: Path, setting: str, advice: str) -> None:
+    if not file.exists():
+        raise InputError(f"{file}: `{setting}` in the settings names this file, which is missing; {advice}")
 
 
 def _as_note(finding: Finding) -> Finding:

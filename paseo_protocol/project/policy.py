@@ -11,6 +11,7 @@ from paseo_protocol.compat.sides import Side
 from paseo_protocol.files import InputError
 from paseo_protocol.report.outcome import Report, Step
 from paseo_protocol.report.severities import apply_severities
+from paseo_protocol.schema.history.releases import Releases
 from paseo_protocol.schema.model.roots import Roots
 from paseo_protocol.settings import Settings
 from paseo_protocol.sources.interface import SchemaSource
@@ -37,13 +38,21 @@ def policy_of(settings: Settings | None) -> Policy:
 
 def comparison_policy(settings: Settings, source: SchemaSource | None, new: Side) -> Policy:
     """Returns the policy by which `check` compares the working schemas, `new`, with older ones."""
-    # If there is a table of releases, the `schemas` step already applies the purity rules everywhere.
     return replace(
         policy_of(settings),
-        purity=not new.releases.versions,
+        purity=not must_be_pure(new.releases),
         infers_gates=not new.is_annotated,
         plain_fixes=takes_gates_from_settings(source, new),
     )
+
+
+def must_be_pure(releases: Releases) -> bool:
+    """True if `check` applies the purity rules to all of the schemas, and not only to what a change adds.
+
+    A protocol without Paseo's frames never took on Paseo's conventions, so its first release must not
+    make a schema fail that passed before.
+    """
+    return bool(releases.versions) and releases.reader.has_frames
 
 
 def with_severities(report: Report, settings: Settings | None) -> Report:

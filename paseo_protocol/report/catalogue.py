@@ -188,7 +188,7 @@ UNION_UNDISCRIMINATED = Rule(
     severity=Severity.VIOLATION,
     clause="C1.7",
     purpose="A plain union's branches share a tag.",
-    fix=Fix("Make it a union discriminated by that tag."),
+    fix=Fix("Use `oneOf` with a `discriminator` that names the tag, or Zod's `discriminatedUnion`."),
 )
 DEFAULT_MISPLACED = Rule(
     id=RuleId("default-misplaced"),

@@ -39,9 +39,9 @@ def explain(
     """Show a name's shape, reply, gate, first release and an example, or list the names."""
     from paseo_protocol.compat.explain import explain as look_up
     from paseo_protocol.compat.explain import list_names
-    from paseo_protocol.project.schemas import open_schemas
+    from paseo_protocol.project.frame_schemas import open_frame_schemas
 
-    releases = open_schemas(schemas)
+    releases = open_frame_schemas(schemas, needs_root=False)
     if as_list or name is None:
         _print_names(list_names(releases, name or "", release), format)
         return

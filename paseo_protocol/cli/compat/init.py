@@ -48,4 +48,5 @@ def init(
             "Leave them out, and choose roots with `app-roots` and `daemon-roots` in the settings"
         )
     text = write_first_settings(source, today or date.today())
-    print(f"{text}\nWrote {SETTINGS_FILE}. Next: paseo-compat check --against origin/main")
+    print(f"{text}\nWrote {SETTINGS_FILE}. Next: paseo-compat check")
+    print("That compares with HEAD. On a branch, add --against and its base, such as origin/main.")

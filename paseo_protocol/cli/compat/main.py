@@ -5,12 +5,14 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from paseo_protocol.cli.compat.repeats import Command
 from paseo_protocol.console import run
 from paseo_protocol.files import InputError
+from paseo_protocol.installation import installed_version
 from paseo_protocol.links import is_link
 
 _COMMANDS = (
@@ -23,6 +25,20 @@ _SHARED_MODULES = {"changelog": "diff"}
 _MAY_HOLD_A_LINK = ("--host", "--header", "--password", "--prompt", "--restart-clean", "--restart-killed")
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(installed_version())
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print this program's version.")
+    ] = False,
+) -> None:
+    """Declares the options that come before a command."""
+
+
 def application(commands: Iterable[str] = _COMMANDS) -> typer.Typer:
     """Returns the command line with these commands."""
     app = typer.Typer(
@@ -32,7 +48,7 @@ def application(commands: Iterable[str] = _COMMANDS) -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
         context_settings={"help_option_names": ["-h", "--help"]},
-        callback=lambda: None,  # Without one, Typer would make a lone command the whole program.
+        callback=_root,  # Without one, Typer would also make a lone command the whole program.
     )
     for command in commands:
         name = command.replace("-", "_")

@@ -19,6 +19,7 @@ from paseo_protocol.schema.annotations import SENDERS, value_key
 from paseo_protocol.schema.model.protocol import Protocol, tagged_branches
 from paseo_protocol.schema.model.shapes import Array, Constants, Object, Shape
 from paseo_protocol.schema.values import pointer, show
+from paseo_protocol.settings import advice_on_misplaced_setting
 
 _DECLARE = (
     "Correct the name, or declare it: as a key of the `features` object that the daemon sends, of the "
@@ -39,7 +40,8 @@ def audit_settings(
         subject = f"Under [gates], {show(setting.pattern)}"
         if setting.gate is not None and (fault := why_undeclared(setting.gate, senders, new.gates_declared)):
             summary = _sentence(f"{subject} protects nothing: {fault}")
-            yield catalogue.GATE_UNDECLARED.finding(summary, *at, fix=_DECLARE)
+            fix = advice_on_misplaced_setting(setting.pattern) or _DECLARE
+            yield catalogue.GATE_UNDECLARED.finding(summary, *at, fix=fix)
         for request in setting.follows:
             if request not in (types := {message.type for message in protocol.messages}):
                 summary = f"{subject} follows {request!r}, which is no message{did_you_mean(request, types)}"
