@@ -11,6 +11,7 @@ import multiprocessing
 import os
 import resource
 import runpy
+import signal
 import subprocess
 import sys
 import tempfile
@@ -65,6 +66,54 @@ def run_command(program, *arguments, cwd=None, env=None, stdin="", timeout=None,
             process.join()
         output = printed.read_bytes().decode(), told.read_bytes().decode()
     return subprocess.CompletedProcess([program, *arguments], process.exitcode, *output)
+
+
+class RunningCommand:
+    """Starts a command that runs on. It offers what `subprocess.Popen` does with a pipe for each output."""
+
+    def __init__(self, program, *arguments, cwd=None, env=None, text=False, limits=()):
+        self.args = [program, *map(str, arguments)]
+        readers, writers = zip(
+            multiprocessing.Pipe(duplex=False), multiprocessing.Pipe(duplex=False), strict=True
+        )
+        env = dict(os.environ if env is None else env)
+        setting = (program, self.args[1:], cwd or Path.cwd(), env, writers, limits)
+        self._process = _forks().Process(target=_become_piped, args=setting)
+        self._process.start()
+        self.stdout, self.stderr = (os.fdopen(os.dup(end.fileno()), "r" if text else "rb") for end in readers)
+        for end in (*readers, *writers):
+            end.close()
+
+    @property
+    def returncode(self):
+        return self._process.exitcode
+
+    def send_signal(self, number):
+        if self.returncode is None:
+            os.kill(self._process.pid, number)
+
+    def wait(self, timeout=None):
+        self._process.join(timeout)
+        if self.returncode is None:
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        return self.returncode
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """Kills the command if it still runs."""
+        with self.stdout, self.stderr:
+            self.send_signal(signal.SIGKILL)
+            self.wait()
+
+
+def _become_piped(program, arguments, cwd, env, pipes, limits):
+    for number, pipe in enumerate(pipes, 1):
+        os.dup2(pipe.fileno(), number)
+    # The server's stream may be unbuffered, which would hide a command that forgets to flush.
+    sys.stdout = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
+    _become(program, arguments, cwd, env, map(Path, [os.devnull, "/dev/fd/1", "/dev/fd/2"]), limits)
 
 
 def _cap(limits):

@@ -20,6 +20,7 @@ for package in PACKAGES:
 for module in IMPORTED_LATE:
     import_module(module)
 import_module("pytest")  # multiprocessing imports the main script again in each process.
+import_module("preloaded_models")
 
 tool_digest()
 with TemporaryDirectory() as folder, chdir(folder):  # The files are named as from outside the repository.

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from commands import installed, run_command
+from commands import RunningCommand, run_command
 
 from paseo_protocol.schema.loading.documents import Document
 from paseo_protocol.schema.loading.loader import load_bundle
@@ -88,12 +88,8 @@ def compat(*arguments, cwd=ROOT, stdin=""):
 @contextmanager
 def serving(*arguments):
     """Runs a command that prints its address and then serves. Gives the process and the address."""
-    command = [*installed("paseo-compat"), *map(str, arguments), "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield process, process.stdout.readline().strip()
-        finally:
-            process.kill()
+    with RunningCommand("paseo-compat", *arguments, "--listen", "127.0.0.1:0", text=True) as process:
+        yield process, process.stdout.readline().strip()
 
 
 def findings_of(done, *, notes=False):

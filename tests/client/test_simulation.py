@@ -60,7 +60,7 @@ PLANTED = {
     "message ids are ignored": (Landmarks, "has_id", lambda *_: True, ""),
     "the next turn is read too": (FollowedTurn, "_is_boundary", lambda *_: False, "yielded text"),
     "a new epoch is read again": (ShownRows, "rewrite", ShownRows.__init__, "yielded text"),
-    "a lost prompt is sent again": (Tracker, "_miss_prompt", send_again, "sent its prompt twice"),
+    "a lost prompt is sent again": (Tracker, "_handle_missing_prompt", send_again, "sent its prompt twice"),
     "a silence is never checked": (Lookout, "tick", lambda _: None, "hangs"),
 }
 

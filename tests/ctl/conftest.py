@@ -7,7 +7,7 @@ import sys
 import threading
 
 import pytest
-from commands import installed, run_command
+from commands import RunningCommand, installed, run_command
 
 from paseo_protocol.cli.ctl import main
 
@@ -60,6 +60,7 @@ class Ctl:
         }
 
     def start(self, *arguments, stdout=subprocess.PIPE, **variables):
+        """Starts the command in a new interpreter, for a test of signals, pipes or a terminal."""
         environment = self.environment | variables
         return subprocess.Popen(
             [*installed("paseoctl"), *arguments],
@@ -84,8 +85,12 @@ class Ctl:
         [line] = result.stderr.splitlines()
         return line
 
-    def follow(self, *arguments):
-        self.started.append(Following(self.start(*arguments)))
+    def follow(self, *arguments, forked=True):
+        if forked:
+            process = RunningCommand("paseoctl", *arguments, cwd=self.home, env=self.environment)
+        else:
+            process = self.start(*arguments)
+        self.started.append(Following(process))
         return self.started[-1]
 
 

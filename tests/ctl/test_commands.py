@@ -169,7 +169,7 @@ def test_colour_on_a_terminal(ctl, paseo_daemon, variables, coloured):
 def test_ctrl_c_ends_a_wait_quietly(ctl, paseo_daemon):
     agent = paseo_daemon.add_agent()
     agent.prompt("sleep 60")
-    waiting = ctl.follow("wait", agent.id)
+    waiting = ctl.follow("wait", agent.id, forked=False)
     while not sent(paseo_daemon, m.WaitForFinishRequest):
         assert waiting.process.poll() is None
         time.sleep(0.02)

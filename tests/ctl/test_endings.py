@@ -5,8 +5,10 @@ import json
 import re
 import signal
 import time
+from contextlib import suppress
 
 import pytest
+from websockets.exceptions import ConnectionClosed
 
 from paseo_protocol import messages as m
 from paseo_protocol.cli.ctl.witness import Witness
@@ -32,15 +34,29 @@ ENDINGS = {
 }
 
 
+def is_quiet(daemon):
+    """True if no client sends anything while its event loop turns many times, however slowly it does."""
+
+    async def ping_often(connection):
+        with suppress(ConnectionClosed):
+            for _ in range(30):
+                await (await connection.ping())
+
+    seen = len(daemon.received)
+    for connection in (socket.connection for socket in daemon.sockets):
+        asyncio.run_coroutine_threadsafe(ping_often(connection), connection.loop).result(15)
+    return len(daemon.received) == seen
+
+
 def once_it_follows_the_turn(command, daemon):
     """Returns the agent's id when the command has read the running turn's rows and has gone quiet."""
-    seen = None
-    while seen != (seen := len(daemon.received)) or not (
+    while not (
         any(isinstance(message, m.FetchAgentTimelineRequest) for message in daemon.received)
         and any(agent.snapshot.status == "running" for agent in daemon.agents.values())
+        and is_quiet(daemon)
     ):
-        assert command.process.poll() is None, command.err
-        time.sleep(0.5)
+        assert command.process.returncode is None, command.err
+        time.sleep(0.02)
     [agent_id] = daemon.agents
     return agent_id
 

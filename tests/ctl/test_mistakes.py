@@ -50,7 +50,7 @@ def test_a_listed_request_never_stands_for_a_later_one(ctl, paseo_daemon):
     ],
 )
 def test_only_a_random_id_may_be_shortened(given, request_id, names_it):
-    assert permissions._names(given, request_id) == names_it
+    assert permissions._identifies(given, request_id) == names_it
 
 
 @pytest.mark.parametrize(

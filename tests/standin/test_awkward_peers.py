@@ -5,14 +5,12 @@ import json
 import resource
 import signal
 import socket
-import subprocess
-import sys
 import time
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
+from commands import RunningCommand
 from support import compat, serving
 from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosed, InvalidStatus
@@ -57,7 +55,8 @@ def test_stray_connections_print_no_trace_and_do_not_hold_up_the_end(command, pa
             app.send(HELLO)
             app.recv(10)
             process.send_signal(signal.SIGTERM)
-            errors = process.communicate(timeout=8)[1]
+            process.wait(8)
+            errors = process.stderr.read()
             with pytest.raises(ConnectionClosed) as closed:
                 app.recv(10)
     assert (process.returncode, closed.value.rcvd.code) == (0, 1001 if command == "record" else 1005)
@@ -159,18 +158,15 @@ def test_large_frames_pass_from_a_unix_socket_and_a_close_reason_is_masked(tmp_p
 
 @pytest.mark.parametrize("room", [100, 620])
 def test_a_full_disk_ends_the_recording_with_one_line(paseo_daemon, tmp_path, room):
-    file, program = tmp_path / "r.jsonl", Path(sys.executable).with_name("paseo-compat")
-    with subprocess.Popen(
-        [program, "record", file, "--host", paseo_daemon.address, "--listen", "0"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        env={"PYTHONDONTWRITEBYTECODE": "1"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+    file = tmp_path / "r.jsonl"
+    arguments = ["record", file, "--host", paseo_daemon.address, "--listen", "0"]
+    with RunningCommand(
+        "paseo-compat", *arguments, text=True, limits={resource.RLIMIT_FSIZE: room}
     ) as process:
         if address := process.stdout.readline().strip():
             with suppress(ConnectionClosed), connect(f"ws://{address}/ws", proxy=None) as app:
                 app.send(HELLO)
-        errors = process.communicate(timeout=20)[1]
+        process.wait(20)
+        errors = process.stderr.read()
     assert (process.returncode, "cannot write" in errors, "Traceback" in errors) == (2, True, False), errors
     assert compat("replay", file).returncode == 0 if address else not file.exists()

@@ -10,6 +10,7 @@ import sys
 from http.client import HTTPConnection
 
 import pytest
+from commands import run_command
 from websockets.asyncio.client import unix_connect
 from websockets.sync.client import connect
 
@@ -165,8 +166,8 @@ def test_the_command():
 )
 def test_the_command_cannot_run(arguments, message):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        command = [*DAEMON, "--listen", str(taken.getsockname()[1]), *arguments]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        listen = ["--listen", taken.getsockname()[1]]
+        done = run_command("paseo-compat", "daemon", *listen, *arguments, timeout=60)
     assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (2, True, False)
 
 

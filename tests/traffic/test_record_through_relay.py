@@ -31,8 +31,8 @@ def test_a_recording_through_the_relay_has_the_frames_and_no_credential(tmp_path
         with serving("record", file, "--host", link, "--header", "X-Token: t0ken") as (recorder, address):
             assert asyncio.run(converse(address, secrets)) == f"You said: {' '.join(secrets)}\n"
             recorder.send_signal(signal.SIGINT)
-            shown = "".join(recorder.communicate()) + file.read_text()
-    assert recorder.returncode == 0
+            shown = recorder.stdout.read() + recorder.stderr.read() + file.read_text()
+            assert recorder.wait(10) == 0
     assert "daemon.get_pairing_offer.response" in shown
     assert [secret for secret in [*secrets, "hunter2"] if secret in shown] == []
 
