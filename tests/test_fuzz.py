@@ -42,7 +42,9 @@ def test_a_planted_fault_is_found():
         data.decode()
         waivers.parse(data)
 
-    _, (crash,) = fuzz(waivers._replace(parse=careless), seconds=0.3)
+    # With no time, each run tries one input, so the result does not depend on the machine's speed.
+    runs = (fuzz(waivers._replace(parse=careless), seconds=0, seed=seed) for seed in range(200))
+    (crash,) = next(crashes for _, crashes in runs if crashes)
     assert crash.kind.startswith("UnicodeDecodeError at test_fuzz.py")
 
 
