@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from commands import run_command
 from node_support import node_modules
 from support import ROOT, git
 
@@ -21,12 +22,18 @@ BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.M | re.S)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def follow(page, folder):
+def run_line(line, folder, variables):
+    if re.fullmatch(r"paseo-compat [\w ./-]+", line):  # It needs nothing of a shell.
+        return run_command(*line.split(), cwd=folder, env=variables)
+    return subprocess.run(line, shell=True, cwd=folder, env=variables, capture_output=True, text=True)
+
+
+def follow(page, folder, **more_variables):
     variables = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(folder),
         "GIT_CONFIG_GLOBAL": os.devnull,
         **{f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
+        **more_variables,
     }
     ran = 0
     for language, title, text in BLOCK.findall(page.read_text("utf-8")):
@@ -38,9 +45,7 @@ def follow(page, folder):
         for command, *shown in map(
             str.splitlines, re.split(r"^\$ ", text, flags=re.M)[1:] * (language == "console")
         ):
-            done = subprocess.run(
-                command, shell=True, cwd=folder, env=variables, capture_output=True, text=True
-            )
+            done = run_line(command, folder, variables)
             printed = iter(done.stdout.splitlines())
             for line in shown:
                 start = line.partition("...")[0]
@@ -51,13 +56,18 @@ def follow(page, folder):
 
 
 def test_adding_an_rpc(tmp_path):
+    """The clone replays one recording and scans one file for tags. `.ci/run` checks all of them."""
     for name in ("codegen", "compat", "paseo_protocol", "schemas"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    for name in (".gitignore", "pyproject.toml"):
-        shutil.copy(ROOT / name, tmp_path)
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("golden", "node_modules"))
+    (tmp_path / "compat/golden").mkdir()
+    shutil.copy(ROOT / "compat/golden/0.5.0-beta.4/handshake.jsonl", tmp_path / "compat/golden")
+    shutil.copy(ROOT / ".gitignore", tmp_path)
+    settings = (ROOT / "pyproject.toml").read_text("utf-8")
+    one_source = 'sources = ["paseo_protocol/client/core/capabilities.py"]'
+    (tmp_path / "pyproject.toml").write_text(re.sub(r"(?m)^sources = .*", one_source, settings), "utf-8")
     for command in ("init", "add .", "commit -m Start"):
         git(tmp_path, *command.split())
-    follow(ROOT / "docs/guides/add-an-rpc.md", tmp_path)
+    follow(ROOT / "docs/guides/add-an-rpc.md", tmp_path, PYTHONPATH=str(tmp_path))
 
 
 @pytest.mark.parametrize("guide", ["your-own-protocol.md", "follow-upstream.md", "write-a-bot.md"])

@@ -44,17 +44,20 @@ def invoke(arguments):
     return done
 
 
-def assert_linear(prepare, arguments):
-    """The second step in size is twice the first, so it adds twice the calls, or four times if quadratic."""
+def assert_linear(prepare, arguments, sizes=(17, 25, 33), tolerance=1.014):
+    """Each unit of size adds as many calls in the second step as in the first.
+
+    The counts are exact, so small sizes are enough. The smallest is past `twins.FEWEST_BRANCHES`.
+    """
     calls = []
-    for size in (4, 20, 40, 80):  # The first run only does the imports.
+    for size in (4, *sizes):  # The first run only does the imports.
         prepare(size)
         with cProfile.Profile() as profile:
             invoke(arguments)
         # pstats would keep only one of several generated methods that share a name and a line.
         calls.append(sum(entry.callcount for entry in profile.getstats()))
-    _, small, middle, large = calls
-    assert large - middle <= 2.1 * (middle - small)
+    first, second = ((calls[n + 2] - calls[n + 1]) / (sizes[n + 1] - sizes[n]) for n in range(2))
+    assert second <= tolerance * first
 
 
 @pytest.mark.parametrize("build", EXPECTED)
@@ -90,7 +93,7 @@ def test_check_is_linear(build, folder):
         write_project(folder, new)
 
     repository(folder)
-    assert_linear(prepare, ["check"])
+    assert_linear(prepare, ["check"], (20, 40, 80), 1.05)  # Waiting for git takes a varying number of calls.
 
 
 @pytest.mark.parametrize("before", ["anyOf", "oneOf"])

@@ -25,6 +25,7 @@ from paseo_protocol.schema.loading.loader import load_document
 from paseo_protocol.settings import find_settings
 
 ROUNDS = 15
+SEEDS = [0]  # Try more after a change to a short cut.
 VERSIONS = ["1.0.0", "1.1.0", "1.2.0"]
 TYPES = [STRING, {"type": "integer"}, {"enum": ["a", "b"]}, {"enum": ["a"]}, {"$ref": "#/$defs/Shared"}]
 MESSAGES = {"app": ["Hello", "Ask", "Tell"], "daemon": ["Info", "Answer", "Push", "Late"]}
@@ -116,7 +117,7 @@ def write_fixture(file):
     file.write_text("".join(json.dumps(line) + "\n" for line in lines))
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("annotated", [True, False], ids=["table of releases", "git tags"])
 def test_no_short_cut_changes_a_report(tmp_path, monkeypatch, annotated, seed):
     chance, folder = random.Random(seed), repository(tmp_path / "project")

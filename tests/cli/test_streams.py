@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from node_support import ZOD_PROJECT, node_modules
-from support import INTEGER, STRING, git, obj, write_json
+from support import INTEGER, STRING, compat, git, obj, write_json
 
 needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 
@@ -27,10 +27,17 @@ COMMANDS = [
     f"{GENERATOR} --help",
     f"{GENERATOR} --output models",
 ]
+# All of them write through one stream, which notices a full disk where it notices a closed pipe.
+ONE_OF_EACH_KIND = [
+    "paseo-compat --help",
+    "paseo-compat check",
+    "paseoctl ls --json --host $HOST",
+    f"{GENERATOR} --help",
+]
 
 
-@pytest.fixture
-def shell(tmp_path):
+@pytest.fixture(autouse=True)
+def project(tmp_path):
     write_json(tmp_path / "old.json", obj(id=INTEGER))
     write_json(tmp_path / "s.json", obj(id=STRING))
     (tmp_path / "paseo-compat.toml").write_text('schemas = "s.json"\n')
@@ -38,6 +45,9 @@ def shell(tmp_path):
     git(tmp_path, "add", ".")
     git(tmp_path, "commit", "-m", "Start")
 
+
+@pytest.fixture
+def shell(tmp_path):
     def run(line, stdout=subprocess.PIPE, size_limit=resource.RLIM_INFINITY, **variables):
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
         return subprocess.run(
@@ -61,7 +71,7 @@ def only_line(done):
 
 
 @needs_dev_full
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", ONE_OF_EACH_KIND)
 def test_a_full_output(shell, paseo_daemon, command):
     done = shell(f"{command} >/dev/full", HOST=str(paseo_daemon.address))
     assert only_line(done).endswith("cannot write to standard output: No space left on device")
@@ -145,17 +155,18 @@ def test_earlier_text_is_kept(shell, tmp_path, target):
     assert f"\n{HEADING}" in summary.read_text()
 
 
-def test_each_ordinary_file_is_replaced(shell, tmp_path):
+def test_each_ordinary_file_is_replaced(tmp_path):
     (tmp_path / "a.md").write_text("Earlier.\n")
-    shell("paseo-compat check --summary a.md --summary b.md --summary ./a.md")
+    compat("check", "--summary", "a.md", "--summary", "b.md", "--summary", "./a.md", cwd=tmp_path)
     text = (tmp_path / "a.md").read_text()
     assert (text.startswith(HEADING), text.count(HEADING)) == (True, 1)
     assert (tmp_path / "b.md").read_text() == text
 
 
-def test_a_jobs_summary_never_passes_one_mebibyte(shell, tmp_path):
+def test_a_jobs_summary_never_passes_one_mebibyte(tmp_path, monkeypatch):
     earlier = "x" * (2**20 - 10)
     (tmp_path / "job.md").write_text(earlier)
-    done = shell("paseo-compat check --summary job.md", GITHUB_STEP_SUMMARY=str(tmp_path / "job.md"))
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "job.md"))
+    done = compat("check", "--summary", "job.md", cwd=tmp_path)
     assert (done.returncode, "1 MiB" in done.stderr) == (0, True)
     assert (tmp_path / "job.md").read_text() == earlier
