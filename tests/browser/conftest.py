@@ -1,5 +1,7 @@
 """Runs this folder's tests in the system's Chromium. They run only on request, as the rest need only Python.
 
+    apt-get install chromium-headless-shell
+    npm ci --include=dev --prefix paseo_protocol/app/web
     tools/run pip install -r tests/browser/requirements.txt
     PASEO_BROWSER_TESTS=1 tools/run pytest tests/browser
 
