@@ -4,6 +4,8 @@ Playwright makes each of its pages look visible for good, and Chromium freezes o
 """
 
 import json
+import os
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
@@ -59,13 +61,14 @@ def raw_page(profile, url, *, phone):
     # Playwright turns the sandbox off too, since it does not start in most containers.
     options = ["--headless", "--no-sandbox", "--disable-background-networking", "--disable-dev-shm-usage"]
     options += ["--remote-debugging-port=0", f"--user-data-dir={profile}", *CHROMIUM_OPTIONS]
-    with subprocess.Popen([find_chromium(), *options, "about:blank"], stderr=subprocess.DEVNULL) as chromium:
+    command = [find_chromium(), *options, "about:blank"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as chromium:
         try:
             port, path = _debugging_address(profile / "DevToolsActivePort")
             with connect(f"ws://127.0.0.1:{port}{path}", proxy=None, open_timeout=SECONDS) as socket:
                 yield RawPage(socket, url, phone)
         finally:
-            chromium.terminate()
+            os.killpg(chromium.pid, signal.SIGKILL)  # The program may be a script that starts the browser.
 
 
 def _debugging_address(file):
