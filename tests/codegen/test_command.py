@@ -1,10 +1,9 @@
 import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from commands import GENERATOR, run_command
 
 from paseo_protocol.codegen import compile_schemas, stale_files, write_package
 from paseo_protocol.files import InputError
@@ -12,10 +11,9 @@ from paseo_protocol.files import InputError
 AWKWARD = Path(__file__).with_name("awkward.json")
 
 
-def codegen(*arguments, cwd, seed="0"):
-    command = [sys.executable, "-m", "paseo_protocol.codegen", *arguments]
-    environment = {**os.environ, "PYTHONHASHSEED": seed}
-    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+def codegen(*arguments, cwd, seed=None):
+    environment = None if seed is None else {**os.environ, "PYTHONHASHSEED": seed}
+    return run_command(GENERATOR, *arguments, cwd=cwd, env=environment)
 
 
 @pytest.fixture(scope="module")

@@ -6,13 +6,14 @@ import pytest
 
 from paseo_protocol.codegen import intermediate as ir
 from paseo_protocol.codegen.messages import describe
+from paseo_protocol.schema.history.releases import shipped_releases
 from paseo_protocol.schema.loading.loader import load_bundle
 from paseo_protocol.schema.model.protocol import Protocol
 
 
 @pytest.fixture(scope="module")
 def api():
-    return describe(Protocol(load_bundle(Path(__file__).parents[2] / "schemas")))
+    return describe(shipped_releases().reader)
 
 
 def test_a_request_has_its_reply_its_pushes_and_the_gates_of_its_fields(api):

@@ -9,7 +9,7 @@ from support import INTEGER, NULL, ROOT, STRING, bundle, obj, protocol, ref, ses
 from paseo_protocol.compat.change import Policy
 from paseo_protocol.compat.diff import diff
 from paseo_protocol.compat.sides import Side
-from paseo_protocol.schema.history.releases import Releases
+from paseo_protocol.schema.history.releases import Releases, shipped_releases
 from paseo_protocol.schema.loading.loader import load_bundle
 from paseo_protocol.schema.model.roots import Roots
 
@@ -148,7 +148,7 @@ def test_requiring_the_hostname_in_our_handshake_is_a_break(tmp_path):
     (info,) = (part for part in document["$defs"].values() if "hostname" in part.get("properties", ()))
     info["required"].append("hostname")
     file.write_text(json.dumps(document))
-    old, new = (Side("side", Releases(load_bundle(folder / "schemas"))) for folder in (ROOT, tmp_path))
+    old, new = Side("old", shipped_releases()), Side("new", Releases(load_bundle(file.parent)))
     (finding,) = diff(old, new, Policy())
     assert (finding.severity, finding.sender, finding.writer) == ("break", "daemon", "old")
     assert finding.path == "/message/payload/hostname"

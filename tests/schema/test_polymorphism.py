@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from commands import GENERATOR, run_command
 from repositories import breaks
 from support import STRING, bundle, compat, obj, ref, write_json
 
@@ -103,8 +104,7 @@ def test_generated_models_read_cash_as_cash(tmp_path, style):
         "import models, pydantic;"
         "print(type(pydantic.TypeAdapter(models.Payment).validate_python({'via': 'cash'})) is models.Cash)"
     )
-    generate = ["-m", "paseo_protocol.codegen", "--schemas", "pay.json", "--package", "models"]
-    subprocess.run([sys.executable, *generate], cwd=tmp_path, check=True)
+    run_command(GENERATOR, "--schemas", "pay.json", "--package", "models", cwd=tmp_path).check_returncode()
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "True\n"
 
 

@@ -3,13 +3,11 @@
 import json
 
 import pytest
-from support import ROOT
 from timelines import STAMP, Daemon, at, brief, call, prompts, say, think, user
 
 from paseo_protocol import messages as m
 from paseo_protocol.schema.history.downgrade import downgrade
-from paseo_protocol.schema.history.releases import Releases
-from paseo_protocol.schema.loading.loader import load_bundle
+from paseo_protocol.schema.history.releases import shipped_releases
 from paseo_protocol.timeline import failed_page
 from paseo_protocol.versions import NEXT
 
@@ -70,7 +68,7 @@ def test_t2_6_text_joins_only_the_row_before_it_in_the_same_turn_and_message():
 
 @pytest.mark.parametrize(("gates", "kinds"), [([], []), (["reasoning_merge_enum"], ["reasoning_merge"])])
 def test_t2_7_the_reasoning_mark_needs_its_capability(gates, kinds):
-    releases = Releases(load_bundle(ROOT / "schemas"))
+    releases = shipped_releases()
     message = m.FetchAgentTimelineResponse(payload=Daemon(think("r"), think("s")).fetch())
     frame = {"type": "session", "message": json.loads(message.model_dump_json())}
     [entry] = downgrade(releases.at(NEXT), frame, gates)["message"]["payload"]["entries"]

@@ -19,6 +19,7 @@ from paseo_protocol.codegen.intermediate import TaggedUnion
 from paseo_protocol.codegen.messages import describe
 from paseo_protocol.codegen.python import RESERVED_TYPE_NAMES
 from paseo_protocol.codegen.python.names import attribute_names
+from paseo_protocol.schema.history.releases import shipped_releases
 from paseo_protocol.schema.loading.loader import load_bundle
 from paseo_protocol.schema.model.protocol import Protocol
 
@@ -28,10 +29,10 @@ SAMPLES = sorted(Path(__file__).with_name("samples").glob("*.py"))
 BRANCHES_PER_UNION = 12
 
 
-def narrowing_of_every_union(schemas, package):
+def narrowing_of_every_union(protocol, package):
     """Returns a program that only checks if a test of the tag leaves exactly that tag's branch."""
     program = [f"import {package} as m"]
-    for union in describe(Protocol(load_bundle(schemas)), RESERVED_TYPE_NAMES).declarations.values():
+    for union in describe(protocol, RESERVED_TYPE_NAMES).declarations.values():
         for branch in union.branches[:BRANCHES_PER_UNION] if isinstance(union, TaggedUnion) else ():
             tag, attribute = branch.tags[0], attribute_names([union.discriminator])[union.discriminator]
             test = f"is {tag}" if isinstance(tag, bool) else f"== {tag!r}"
@@ -50,9 +51,11 @@ def programs(tmp_path_factory):
         shutil.copy(sample, folder)
     write_package(compile_schemas(AWKWARD), folder / "awkward")
     (folder / "our_unions.py").write_text(
-        narrowing_of_every_union(ROOT / "schemas", "paseo_protocol.messages")
+        narrowing_of_every_union(shipped_releases().reader, "paseo_protocol.messages")
     )
-    (folder / "other_unions.py").write_text(narrowing_of_every_union(AWKWARD, "awkward"))
+    (folder / "other_unions.py").write_text(
+        narrowing_of_every_union(Protocol(load_bundle(AWKWARD)), "awkward")
+    )
     return sorted(folder.glob("*.py"))
 
 
