@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from effort import examples
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +19,8 @@ from paseo_protocol.testing.strategies import mutations, values
 PASEO = shipped_releases().reader
 FIRST_STAGE = replace(STRICT, refine=False)
 DECODERS = {"app": decode_app_frame, "daemon": decode_daemon_frame}
+EXAMPLES = examples(quick=2, thorough=5)
+"""For each message. The first is the smallest one, and the rest are random."""
 SEEDED = settings(max_examples=5, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 
 
@@ -35,7 +38,7 @@ def agreed_verdict(sender, frame):
 
 
 @pytest.mark.parametrize("message", PASEO.messages, ids=lambda message: message.schema.name)
-@SEEDED
+@settings(SEEDED, max_examples=EXAMPLES)
 @given(data=st.data())
 def test_models_and_jsonschema_agree(message, data):
     body = data.draw(values(message.schema))

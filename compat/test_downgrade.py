@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
+from effort import examples
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -29,6 +30,7 @@ WAIVERS = parse_waivers((ROOT / SETTINGS["waivers"]).read_text(), SETTINGS["waiv
 PASEO = shipped_releases()
 TODAY = PASEO.at(NEXT)
 WINDOW = [Side(str(v), PASEO, v) for v in PASEO.versions if v >= Version.parse(SETTINGS["floor"])]
+EXAMPLES = examples(quick=40, thorough=150)
 PRINTS = Fingerprints()
 VIEWS = {peer: peer.reads for peer in WINDOW}
 PEERS = {
@@ -69,7 +71,7 @@ def is_the_same_throughout(message):
 def test_random_frames_parse_once_downgraded(sender):
     changed = [m for m in TODAY.messages if m.sender == sender and not is_the_same_throughout(m)]
 
-    @settings(max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=EXAMPLES, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
     @given(data=st.data())
     def run(data):
         message = data.draw(st.sampled_from(changed))

@@ -2,10 +2,10 @@
 
 import json
 import random
-import subprocess
-import sys
 
 import pytest
+from commands import GENERATOR, run_command
+from effort import examples
 
 from paseo_protocol.codegen import compile_schemas, compiler, stale_files, write_package
 from paseo_protocol.codegen.cached import compile_with_cache
@@ -123,7 +123,7 @@ def refuse_full_run(*_):
     raise NotImplementedError
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(examples(quick=1, thorough=3)))
 def test_random_edits_give_what_a_full_run_does(folder, monkeypatch, seed):
     rng, reused = random.Random(seed), 0
     for _ in range(60):
@@ -185,8 +185,8 @@ def test_an_edit_of_a_file_outside_the_folder_is_seen(folder):
 
 def test_no_cache_keeps_nothing_and_writes_the_same(tmp_path, cache_folder):
     save(tmp_path, protocol())
-    command = [sys.executable, "-m", "paseo_protocol.codegen", "--schemas", ".", "--output", "out"]
-    subprocess.run([*command, "--no-cache"], cwd=tmp_path, check=True, capture_output=True)
+    command = [GENERATOR, "--schemas", ".", "--output", "out"]
+    run_command(*command, "--no-cache", cwd=tmp_path).check_returncode()
     assert not list(cache_folder.glob("*"))
-    subprocess.run([*command, "--check"], cwd=tmp_path, check=True, capture_output=True)
+    run_command(*command, "--check", cwd=tmp_path).check_returncode()
     assert list(cache_folder.glob("*"))

@@ -1,5 +1,6 @@
 """The gate against the oracle, on a few seeds. `tools/check_soundness.py` searches further."""
 
+import os
 from collections import Counter
 from itertools import count, islice
 
@@ -8,7 +9,8 @@ import pytest
 from oracle.shrinking import shrunk
 from oracle.trial import FAULTS, Outcome, random_case, verdicts
 
-CASES = 200
+CASES = 200 if os.environ.get("PASEO_THOROUGH_TESTS") == "1" else 50
+"""This follows tests/effort.py without importing it, because the oracle uses no helper of other tests."""
 LONGEST = 1000
 """Characters in a pair of schemas. Longer pairs take most of the time, and are left to the tool."""
 

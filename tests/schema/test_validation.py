@@ -3,6 +3,7 @@ from itertools import islice
 
 import jsonschema
 import pytest
+from effort import examples
 from random_schemas import random_document, random_value
 from support import INTEGER, NULL, STRING, bundle, obj, schema, tagged, union
 
@@ -12,7 +13,7 @@ from paseo_protocol.schema.model.validation import READER, STRICT
 from paseo_protocol.schema.sampling.samples import Sampler
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(examples(quick=1, thorough=4)))
 def test_the_model_agrees_with_plain_jsonschema_on_random_schemas(seed):
     rng = random.Random(seed)
     verdicts = set()

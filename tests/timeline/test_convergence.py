@@ -4,6 +4,7 @@ import os
 from itertools import count
 from random import Random
 
+from effort import examples
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -365,7 +366,7 @@ class Convergence(RuleBasedStateMachine):
 
 TestConvergence = Convergence.TestCase
 TestConvergence.settings = settings(
-    max_examples=int(os.environ.get("RUNS", 150)),
+    max_examples=int(os.environ.get("RUNS", examples(quick=40, thorough=150))),
     stateful_step_count=50,
     derandomize="RUNS" not in os.environ,
     database=None,

@@ -7,6 +7,7 @@ from itertools import islice
 from random import Random
 
 import pytest
+from effort import examples
 from random_schemas import random_document, random_value
 from schema_changes import mutated, parts, rewritten
 from support import ROOT, obj, schema
@@ -18,7 +19,7 @@ from paseo_protocol.schema.model.shapes import Array, Object, leaves
 from paseo_protocol.schema.model.validation import READER, STRICT
 from paseo_protocol.schema.sampling.samples import Sampler
 
-SEEDS = range(100, 100 + int(os.environ.get("SEEDS", "100")))
+SEEDS = range(100, 100 + int(os.environ.get("SEEDS", examples(quick=25, thorough=100))))
 HISTORY = {"x-since", "x-until", "x-history", "x-values", "x-capability", "x-feature", "x-fallback"}
 ABOUT_MESSAGES = {"x-reply", "x-follows", "x-declares"}
 
