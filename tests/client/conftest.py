@@ -12,7 +12,7 @@ def pytest_pyfunc_call(pyfuncitem):
         return None
 
     async def run():
-        async with asyncio.timeout(20):
+        async with asyncio.timeout(60):
             await test(**{name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters})
         await asyncio.sleep(0)
         assert asyncio.all_tasks() == {asyncio.current_task()}

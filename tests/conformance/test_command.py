@@ -6,7 +6,7 @@ import sys
 from shlex import quote
 
 import pytest
-from client_support import ERAS
+from client_support import BROADCASTING, EXPLICIT, OWNED, SELECTIVE
 from support import ROOT, compat
 
 from paseo_protocol import messages as m
@@ -24,22 +24,33 @@ def results_of(*arguments):
     return done.returncode, json.loads(done.stdout)["results"]
 
 
-def test_the_matrix_is_green_in_each_era():
-    done = compat("matrix", *(f"--release={release}" for release in ERAS))
-    rows = {line.split()[0]: line for line in done.stdout.splitlines() if line}
+def rows_of(done):
     assert done.returncode == 0, done.stdout
-    assert [name for name in SCENARIOS if rows[name].split()[1:] != ["4", "ok"] * 2] == ["steered"]
+    return {line.split()[0]: line for line in done.stdout.splitlines() if line}
+
+
+def test_the_matrix_is_green_in_the_later_eras():
+    """test_real_daemons.py runs each scenario in the two earlier ones."""
+    rows = rows_of(compat("matrix", "--release", EXPLICIT, "--release", OWNED))
+    assert [name for name in SCENARIOS if rows[name].split()[1:] != ["2", "ok"] * 2] == []
+
+
+def test_the_table_counts_and_explains_what_an_old_release_skips():
+    rows = rows_of(compat("matrix", "--release", BROADCASTING, "--release", SELECTIVE, "--scenario=steered"))
+    assert rows["steered"].split()[1:] == ["1", "ok,", "1", "skipped"] * 2
     assert rows["Skipped"] == "Skipped steered: the daemon is too old to steer a turn"
 
 
 def test_the_released_workflows_keep_their_names_in_the_json():
-    status, results = results_of("--release", "0.1.102")
+    released = dict.fromkeys([*READ_ONLY, "run", "stream", "permission"])
+    status, results = results_of(
+        "--release=0.1.102", *(f"--scenario={name}" for name in [*released, "steered"])
+    )
     assert status == 0
     assert [(each["release"], each["capabilities"]) for each in results] == [
         ("0.1.102", "modern"),
         ("0.1.102", "empty"),
     ]
-    released = dict.fromkeys([*READ_ONLY, "run", "stream", "permission"])
     assert released.items() <= results[0]["faults"].items()
     assert "steered" not in results[0]["faults"]
 

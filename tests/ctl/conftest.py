@@ -5,11 +5,16 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import cache
 
 import pytest
+import typer.main
 from commands import RunningCommand, installed, run_command
 
 from paseo_protocol.cli.ctl import main
+
+command_tree = cache(typer.main.get_command)
+"""Typer would build the tree anew for each command, which takes longer than most commands do."""
 
 
 class Following:
@@ -108,6 +113,7 @@ def run(paseo_daemon, tmp_path, monkeypatch, capsys):
     """Runs a command in this process, always on the stand-in, and returns its output and its errors."""
     environment = {"PASEO_HOST": paseo_daemon.address, "PASEO_HOME": str(tmp_path), "HOME": str(tmp_path)}
     monkeypatch.setattr(os, "environ", environment)
+    monkeypatch.setattr(typer.main, "get_command", command_tree)
 
     def run(line, *more, status=0):
         monkeypatch.setattr(sys, "argv", ["paseoctl", *line.split(), *more])

@@ -1,16 +1,17 @@
 """Input and circumstances in which a command could quietly do something other than what was asked."""
 
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
 from paseo_protocol import messages as m
-from paseo_protocol.cli.ctl import discovery, permissions
+from paseo_protocol.cli.ctl import agents, discovery, permissions
 from paseo_protocol.cli.ctl.settings import CommandError
 from paseo_protocol.cli.ctl.structured import OutputSchema
-from paseo_protocol.client import Address
+from paseo_protocol.client import Address, Client
 
 PARENT = "paseo.parent-agent-id"
 UUID = "1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed"
@@ -165,52 +166,37 @@ def test_a_very_long_timeout_waits(ctl, paseo_daemon, timeout):
     assert made["status"] == "completed"
 
 
-def with_fault(ctl, fault, *arguments, output="", **variables):
-    """Runs `paseoctl` after the given lines of Python, and returns its standard error."""
-    program = f"{fault}\nfrom paseo_protocol.cli.ctl.main import main\nmain()"
-    done = subprocess.run(
-        [sys.executable, "-c", program, *arguments],
-        env=ctl.environment | variables,
-        cwd=ctl.home,
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
-    assert (done.returncode, done.stdout) == (1, output)
-    return done.stderr
+def test_a_create_that_timed_out_says_that_the_agent_may_exist(run, paseo_daemon, monkeypatch):
+    def impatient(client, message, **options):
+        limit = {"timeout": 0.3} if "create_agent" in message.type else {}
+        return request(client, message, **options | limit)
 
-
-IMPATIENT = """
-from paseo_protocol.client import Client
-request = Client.request
-def impatient(client, message, **options):
-    return request(client, message, **options | ({"timeout": 0.3} if "create_agent" in message.type else {}))
-Client.request = impatient
-"""
-
-
-def test_a_create_that_timed_out_says_that_the_agent_may_exist(ctl, paseo_daemon):
+    request = Client.request
+    monkeypatch.setattr(Client, "request", impatient)
     paseo_daemon.drop(lambda message: "agent_created" in str(message))
-    said = with_fault(ctl, IMPATIENT, "run", "--provider", "claude", "hi")
+    printed, said = run("run --provider claude hi", status=1)
+    assert printed == ""
     assert "the agent may exist" in said
     assert "paseoctl ls" in said
     assert len(paseo_daemon.agents) == 1
 
 
-QUOTES_PASSWORDS = """
-import os
-from paseo_protocol.cli.ctl import agents
-async def faulty_ls(paseo, *_):
-    raise KeyError(["\\x1b[2J", os.environ["PASEO_PASSWORD"], paseo.address.password])
-agents.ls = faulty_ls
-"""
+def test_the_traceback_of_an_unknown_error_is_shown_on_request_and_has_no_password(
+    run, paseo_daemon, monkeypatch
+):
+    async def faulty_ls(paseo, *_):
+        raise KeyError(["\x1b[2J", os.environ["PASEO_PASSWORD"], paseo.address.password])
 
+    def said_by(line):
+        printed, said = run(line, status=1)
+        assert printed == ""
+        return said
 
-def test_the_traceback_of_an_unknown_error_is_shown_on_request_and_has_no_password(ctl, paseo_daemon):
-    secrets = {"PASEO_PASSWORD": "QQ\\'é", "PASEO_HOST": f"tcp://{paseo_daemon.address}?password=QQ"}
-    plain = with_fault(ctl, QUOTES_PASSWORDS, "ls", **secrets)
-    by_flag = with_fault(ctl, QUOTES_PASSWORDS, "ls", "--traceback", **secrets)
-    by_variable = with_fault(ctl, QUOTES_PASSWORDS, "ls", "--json", PASEOCTL_TRACEBACK="1", **secrets)
+    monkeypatch.setattr(agents, "ls", faulty_ls)
+    os.environ.update(PASEO_PASSWORD="QQ\\'é", PASEO_HOST=f"tcp://{paseo_daemon.address}?password=QQ")
+    plain, by_flag = said_by("ls"), said_by("ls --traceback")
+    os.environ["PASEOCTL_TRACEBACK"] = "1"
+    by_variable = said_by("ls --json")
     assert plain.endswith("--traceback or PASEOCTL_TRACEBACK=1 shows where\n")
     assert "faulty_ls" not in plain
     assert "in faulty_ls" in by_flag
@@ -223,10 +209,15 @@ from paseo_protocol.client.agents import Agents
 def faulty_follow(*_, **__):
     raise KeyError("planted")
 Agents.follow = faulty_follow
+from paseo_protocol.cli.ctl.main import main
+main()
 """
 
 
 def test_attach_stops_when_it_can_no_longer_report_how_turns_end(ctl, paseo_daemon):
     agent = paseo_daemon.add_agent()
     agent.prompt("sleep 60")
-    assert "planted" in with_fault(ctl, CANNOT_JUDGE_TURNS, "attach", agent.id, output="[User] sleep 60\n")
+    command = [sys.executable, "-c", CANNOT_JUDGE_TURNS, "attach", agent.id]
+    done = subprocess.run(command, env=ctl.environment, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (1, "[User] sleep 60\n")
+    assert "planted" in done.stderr

@@ -178,7 +178,7 @@ def test_an_installed_plugin_is_light_and_runs_a_test_over_releases(tmp_path):
         "def test_light(): assert HEAVY.isdisjoint(sys.modules)\n"
         "def test_each(paseo_daemon, paseo_release): assert paseo_daemon.release == paseo_release\n"
     )
-    command = [sys.executable, "-m", "pytest", "-q"]
+    command = [sys.executable, "-m", "pytest", "-q", "--assert=plain"]  # Rewriting the package is slow.
     for arguments, outcome in (
         ([], "2 passed"),
         (["-k", "each", "--paseo-release", "0.9.0..0.9.2"], "3 passed"),

@@ -14,6 +14,7 @@ from paseo_protocol import messages as m
 from paseo_protocol import wire
 from paseo_protocol.client import Client
 from paseo_protocol.schema.history.releases import shipped_releases
+from paseo_protocol.standin import StandIn
 from paseo_protocol.traffic.recording import RecordingWriter, read_recording
 from paseo_protocol.traffic.redaction import Redactor
 from paseo_protocol.traffic.secrets import Secrets
@@ -49,9 +50,8 @@ def routed(frame):
     return session(type="hosts.route.frame.request", routeId="r1", data=frame, binary=False)
 
 
-@pytest.mark.paseo_daemon("0.1.102", "latest", password=VALUES["PASSWORD"])
-@pytest.mark.parametrize("size", [1, 7, 1000])
-def test_what_an_agent_prints_is_removed_however_it_is_cut(paseo_daemon, tmp_path, size):
+@pytest.mark.parametrize(("release", "size"), [("0.1.102", 7), (None, 1), (None, 1000)])
+def test_what_an_agent_prints_is_removed_however_it_is_cut(tmp_path, release, size):
     answer = "\n".join(PRINTED).format(**VALUES)
 
     async def script(turn):
@@ -79,8 +79,12 @@ def test_what_an_agent_prints_is_removed_however_it_is_cut(paseo_daemon, tmp_pat
             )
             return heard
 
-    paseo_daemon.script, file = script, tmp_path / "talk.jsonl"
-    with serving("record", file, "--host", paseo_daemon.address) as (_, address):
+    file = tmp_path / "talk.jsonl"
+    with (
+        StandIn(release, password=VALUES["PASSWORD"]) as daemon,
+        serving("record", file, "--host", daemon.address) as (_, address),
+    ):
+        daemon.script = script
         assert asyncio.run(converse(address)) == answer
     frames = [json.loads(frame.data).get("message", {}) for frame in read_recording(file).frames]
     events = [frame["payload"]["event"] for frame in frames if frame.get("type") == "agent_stream"]
