@@ -38,6 +38,11 @@ class Page(NamedTuple):
     is_secure: bool = False
     is_phone: bool = False
 
+    @property
+    def is_desktop(self) -> bool:
+        """True at `paseo://app`, where the desktop shows the app."""
+        return self.host == "app"
+
 
 @dataclass
 class Context:

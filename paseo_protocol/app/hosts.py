@@ -158,7 +158,8 @@ class Hosts:
                 )
 
     def _try_local_host(self) -> None:
-        if self._local and self._local.id not in self._hosts:
+        # The desktop finds the daemon itself, and the user may have named another one.
+        if self._local and self._local.id not in self._hosts and not self._context.page.is_desktop:
             self._trial_host = self._open(self._local)
 
     def _touch(self) -> None:

@@ -42,7 +42,7 @@ def why_failed(failure: Exception, address: Address, page: Page, *, has_connecte
         return sentence(forwarded[1])
     reason = f"Cannot reach a daemon at {address}."
     # The desktop's page is at `paseo://app`, which every daemon allows.
-    if has_connected or page.host in (str(address), address.host, "app"):
+    if has_connected or page.is_desktop or page.host in (str(address), address.host):
         return f"{reason} Check that it is running."
     origin = f"{'https' if page.is_secure else 'http'}://{page.host}"
     return f"{reason} Check that it is running, and that its PASEO_CORS_ORIGINS allows {origin}."

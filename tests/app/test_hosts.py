@@ -33,6 +33,15 @@ async def test_localhost_is_tried_after_a_hint_that_fails():
         await view.until(lambda: [host["isCurrent"] for host in view.hosts.values()] == [False, True])
 
 
+async def test_the_desktop_tries_no_daemon_but_its_own():
+    attempts = []
+    async with View(local="localhost:1", transport=unreachable(attempts)) as view:
+        await view.start("rambla.localhost:6782", {"host": "app", "isSecure": False})
+        await view.until(lambda: view.host["status"] == "lost")
+        assert [host.entry.address.host for host in view.app._hosts] == ["rambla.localhost"]
+        assert "localhost:1" not in attempts
+
+
 async def test_a_localhost_that_does_not_answer_is_never_listed():
     attempts = []
     async with View(local="localhost:1", transport=unreachable(attempts)) as view:
