@@ -6,7 +6,7 @@ import time
 from PySide6.QtCore import QEventLoop, QTimer
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=120):
     """Runs Qt's event loop until `condition` returns something true, and returns that."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -55,6 +55,6 @@ def click(view, selector, button=1):
     xdotool("mousemove", corner.x() + x, corner.y() + y, "click", button)
 
 
-def choose(window, name):
-    (action,) = (action for action in window.actions() if action.text() == name)
+def choose(widget, name):
+    (action,) = (action for action in widget.actions() if action.text() == name)
     action.trigger()

@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AsyncExitStack, contextmanager
+from functools import cache
 from http import HTTPStatus
 from socket import socket
 
@@ -22,8 +23,10 @@ KEY_HEADER = "X-Rambla-Key"
 
 
 @contextmanager
-def running_proxy(bound: socket, daemons: Sequence[Address], warn: Callable[[str], None]) -> Iterator[str]:
-    """Forwards sockets to the first of `daemons` that answers, or to the demo if there are none.
+def running_proxy(
+    bound: socket, find_daemons: Callable[[], Sequence[Address]] | None, warn: Callable[[str], None]
+) -> Iterator[str]:
+    """Forwards each socket to the first of `find_daemons()` that answers. With None, it runs the demo.
 
     The proxy adds the daemon's password, so it serves only requests that have the key which this yields.
     """
@@ -37,11 +40,16 @@ def running_proxy(bound: socket, daemons: Sequence[Address], warn: Callable[[str
             return None
         return connection.respond(HTTPStatus.FORBIDDEN, "Only the desktop app may connect\n")
 
+    @cache  # A forwarder remembers what it has warned of.
+    def forwarder_to(*daemons: Address) -> Forwarder:
+        return Forwarder(daemons, warn)
+
     async def serve() -> None:
         async with AsyncExitStack() as stack:
+            find = find_daemons or await _start_demo(stack)
             listener = Listener()
             await listener.start(
-                Forwarder(daemons or [await _start_demo(stack)], warn).serve,
+                lambda page: forwarder_to(*find()).serve(page),
                 admit,
                 sock=bound,
                 select_subprotocol=lambda _, offered: next(iter(offered), None),
@@ -61,7 +69,8 @@ def running_proxy(bound: socket, daemons: Sequence[Address], warn: Callable[[str
             stopping.set_result(None)
 
 
-async def _start_demo(stack: AsyncExitStack) -> Address:
+async def _start_demo(stack: AsyncExitStack) -> Callable[[], Sequence[Address]]:
     from paseo_protocol.standin.demo import demo_daemon
 
-    return Address.parse((await stack.enter_async_context(demo_daemon())).address)
+    demo = await stack.enter_async_context(demo_daemon())
+    return lambda: [Address.parse(demo.address)]

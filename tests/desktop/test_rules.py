@@ -9,6 +9,7 @@ from paseo_protocol.desktop import chromium, keys, urls
 from paseo_protocol.desktop.geometry import Geometry, Rectangle, load_geometry, on_screen, save_geometry
 from paseo_protocol.desktop.projects import PendingProjects
 from paseo_protocol.desktop.storage import data_folder
+from paseo_protocol.files import InputError
 
 SCREENS = [Rectangle(0, 30, 1920, 1050), Rectangle(-1280, 0, 1280, 720)]
 STORED = '{"version": 1, "x": -5, "y": 6, "width": 700, "height": 800, "maximized": true}\n'
@@ -19,10 +20,11 @@ SAVED = Geometry(Rectangle(-5, 6, 700, 800), maximized=True)
     ("saved", "restored"),
     [
         ((100, 100, 800, 600), (100, 100, 800, 600)),
+        ((0, 30, 1920, 1050), (0, 30, 1920, 1050)),
         ((-1000, 50, 800, 600), (-1000, 50, 800, 600)),
         ((-700, 300, 800, 600), (-800, 120, 800, 600)),
-        ((4000, -900, 800, 600), (1120, 30, 800, 600)),
-        ((0, 0, 10**30, 10**30), (0, 30, 1920, 1050)),
+        ((4000, -900, 800, 600), (1120, 70, 800, 600)),
+        ((0, 0, 10**30, 10**30), (0, 70, 1920, 1010)),
         ((50, 50, -3, 0), (50, 50, 480, 360)),
     ],
 )
@@ -31,9 +33,11 @@ def test_a_window_comes_back_wholly_on_a_screen(saved, restored):
 
 
 def test_format_1_of_the_geometry(tmp_path):
-    save_geometry(file := tmp_path / "window.json", SAVED)
+    file = tmp_path / "window.json"
+    assert load_geometry(file) is None
+    save_geometry(file, SAVED)
     assert file.read_text() == STORED
-    file.write_text(STORED, "utf-8-sig", newline="\r\n")
+    file.write_text(STORED.replace("700", "700.0"), "utf-8-sig", newline="\r\n")
     assert load_geometry(file) == SAVED
 
 
@@ -42,9 +46,10 @@ def test_format_1_of_the_geometry(tmp_path):
     ["", "[]", "[" * 10**5, "\xff", STORED[:30], *(STORED.replace("700", x) for x in ("NaN", "true", '"7"'))],
     ids=range(8),
 )
-def test_damaged_geometry_is_ignored_and_replaced(tmp_path, text):
+def test_damaged_geometry_is_named_and_replaced(tmp_path, text):
     (file := tmp_path / "window.json").write_text(text, "latin-1")
-    assert load_geometry(file) is None
+    with pytest.raises(InputError, match=r"window\.json: (not|`width`)"):
+        load_geometry(file)
     save_geometry(file, SAVED)
     assert load_geometry(file) == SAVED
 

@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from paseo_protocol.cli.ctl.screen import notice
 from paseo_protocol.cli.ctl.settings import CommandError, Settings
 from paseo_protocol.files import InputError
+
+if TYPE_CHECKING:
+    from paseo_protocol.client.address import Address
 
 REQUIREMENT = "PySide6>=6.12,<7"
 """What the extra `desktop` installs."""
@@ -57,9 +60,16 @@ def _launch(settings: Settings, project: str, *, demo: bool, is_named: bool) -> 
             "DESKTOP_UNAVAILABLE", "there is no display; `paseoctl app` serves a browser instead"
         )
     folder = data_folder(daemons, os.environ, is_named=is_named)
-    launch = Launch(
-        project, daemons, serving.label_of(daemons), folder, lambda: serving.built_for(settings), notice
-    )
+
+    def find_again() -> list[Address]:
+        """A daemon that starts later, or again, may listen elsewhere."""
+        try:
+            return serving.daemons_to_try(settings, is_private=True)
+        except CommandError:  # Someone may be editing the daemon's settings.
+            return daemons
+
+    label, find = serving.label_of(daemons), None if demo else find_again
+    launch = Launch(project, find, label, folder, lambda: serving.built_for(settings), notice)
     if not run(launch) and not settings.quiet:
         notice("Rambla is already running, and has opened a new window.")
 

@@ -26,6 +26,10 @@ from paseo_protocol.desktop.proxy import KEY_HEADER
 from paseo_protocol.desktop.shell.views import add_script
 
 _MEDIA_TYPES = mimetypes.MimeTypes()  # Python's own table, since a system's may be wrong about scripts.
+_GRANTED = (
+    QWebEnginePermission.PermissionType.Notifications,
+    QWebEnginePermission.PermissionType.ClipboardReadWrite,  # Qt has no permission for copying alone.
+)
 
 
 def register_scheme() -> None:
@@ -49,7 +53,8 @@ class AppProfile(QWebEngineProfile):
         self._files, self._key = _Files(built, self), _ProxyKey(proxy_key, self)
         self.installUrlSchemeHandler(urls.SCHEME.encode(), self._files)
         self.setUrlRequestInterceptor(self._key)
-        self.queryPermission(QUrl(urls.ORIGIN), QWebEnginePermission.PermissionType.Notifications).grant()
+        for kind in _GRANTED:
+            self.queryPermission(QUrl(urls.ORIGIN), kind).grant()
         attribute = QWebEngineSettings.WebAttribute
         self.settings().setAttribute(attribute.JavascriptCanAccessClipboard, True)
         self.settings().setAttribute(attribute.NavigateOnDropEnabled, False)
@@ -81,7 +86,7 @@ class AppPage(QWebEnginePage):
         return False
 
     def _answer(self, permission: QWebEnginePermission) -> None:
-        if permission.permissionType() == QWebEnginePermission.PermissionType.Notifications:
+        if permission.permissionType() in _GRANTED:
             permission.grant()
         else:
             permission.deny()

@@ -76,7 +76,7 @@ class Desktop:
 
     def _place(self, window: Window) -> None:
         screens = [_rectangle(screen.availableGeometry()) for screen in QApplication.screens()]
-        saved = geometry.load_geometry(self._geometry_file) if window.number == _FIRST else None
+        saved = self._saved_geometry() if window.number == _FIRST else None
         if saved is None:
             usual = geometry.on_screen(geometry.Rectangle(0, 0, *geometry.DEFAULT_SIZE), screens)
             window.resize(usual.width, usual.height)
@@ -84,6 +84,13 @@ class Desktop:
         window.setGeometry(*geometry.on_screen(saved.bounds, screens))
         if saved.maximized:
             window.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def _saved_geometry(self) -> geometry.Geometry | None:
+        try:
+            return geometry.load_geometry(self._geometry_file)
+        except InputError as error:
+            self._warn(f"{error}; the window gets its usual size")
+            return None
 
     def _open_route(self, fragment: str) -> None:
         showing = [window for window in self.windows if window.view.url().toString().endswith(fragment)]

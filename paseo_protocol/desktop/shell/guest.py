@@ -21,6 +21,9 @@ from paseo_protocol.desktop import keys, urls
 from paseo_protocol.desktop.chromium import GUEST_SETTINGS
 from paseo_protocol.desktop.shell.views import IS_MAC, add_script
 
+_LEAVING = "Are you sure you want to leave this page?"
+"""How Qt begins the question that it asks for a page's `beforeunload`."""
+
 
 class GuestProfile(QWebEngineProfile):
     """Keeps its data in memory, and has neither the app's files nor the proxy's key."""
@@ -68,7 +71,7 @@ class GuestPage(QWebEnginePage):
         pass
 
     def javaScriptConfirm(self, origin: QUrl | str, message: str) -> bool:
-        return False
+        return message.startswith(_LEAVING)  # To refuse that would keep the user on the page for good.
 
     def javaScriptPrompt(self, origin: QUrl | str, message: str, default: str) -> tuple[bool, str]:
         return False, ""

@@ -24,7 +24,9 @@ class Instance:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lock = QLockFile(str(folder / "lock"))
-        self._lock.setStaleLockTime(0)  # A lock is stale only once its process has gone.
+        # A damaged file names no process, so only its age shows it to be stale. Qt also takes the system's
+        # lock on the file, and never removes one that is held.
+        self._lock.setStaleLockTime(1000)
         self._server = QLocalServer()
         self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
         # The data folder's path may be too long for a socket.
@@ -37,7 +39,7 @@ class Instance:
         while not self._lock.tryLock(100):
             if self._lock.error() != QLockFile.LockError.LockFailedError:
                 raise InputError(f"{self._folder}: cannot write")
-            if self._hand_over(project):
+            if self._hand_over(project, deadline):
                 return False
             if time.monotonic() > deadline:
                 raise InputError(f"{self._folder}: the desktop app that uses this folder does not answer")
@@ -67,10 +69,13 @@ class Instance:
         self._server.close()
         self._lock.unlock()
 
-    def _hand_over(self, project: str) -> bool:
+    def _hand_over(self, project: str, deadline: float) -> bool:
         first = QLocalSocket()
         first.connectToServer(self._name)
         if not first.waitForConnected():
             return False
         first.write(f"{quote(os.fsencode(project))}\n".encode())
-        return bool(first.waitForReadyRead(_PATIENCE * 1000))
+        while first.state() == QLocalSocket.LocalSocketState.ConnectedState and time.monotonic() < deadline:
+            if first.waitForReadyRead(200):  # Python notices Ctrl-C only between two waits.
+                return True
+        return False

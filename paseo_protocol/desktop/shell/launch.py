@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QLoggingCategory, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -30,8 +30,8 @@ class Launch:
 
     project: str
     """The folder to open, or a blank."""
-    daemons: Sequence[Address]
-    """The addresses to try. There are none for the demo."""
+    find_daemons: Callable[[], Sequence[Address]] | None
+    """Gives the addresses to try for each connection. The demo has none."""
     label: str
     data_folder: Path
     build: Callable[[], AbstractContextManager[Path]]
@@ -41,6 +41,8 @@ class Launch:
 
 def run(launch: Launch) -> bool:
     """Shows windows until the last one closes. Returns False at once if another process took over."""
+    # The page's console would fill the terminal. `QT_LOGGING_RULES=js=true` still shows it.
+    QLoggingCategory.setFilterRules("js=false")
     with started(launch) as desktop:
         if desktop is None:
             return False
@@ -73,7 +75,7 @@ def started(launch: Launch) -> Iterator[Desktop | None]:
         built = stack.enter_context(launch.build())
         stack.enter_context(_repeating(UNUSED_SECONDS / 10, lambda: mark_used(built)))
         application.setWindowIcon(QIcon(str(built / "icon-512.png")))
-        key = stack.enter_context(running_proxy(bound, launch.daemons, launch.warn))
+        key = stack.enter_context(running_proxy(bound, launch.find_daemons, launch.warn))
         profile = AppProfile(built, launch.data_folder, launch.label, key)
         desktop = Desktop(profile, launch.data_folder, launch.warn)
         stack.callback(desktop.shut_down)

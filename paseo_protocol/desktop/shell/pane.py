@@ -15,6 +15,7 @@ from paseo_protocol.desktop.shell.views import PageFirstView
 
 _INVITATION = "Type an address, such as localhost:3000,\nto see what an agent has built."
 _REFUSAL = "The pane shows only http and https addresses."
+_CRASH = "The page has crashed. Click ↻ to load it again."
 
 
 class Pane(QWidget):
@@ -35,6 +36,8 @@ class Pane(QWidget):
         self._content = QStackedWidget()
         self._content.addWidget(self.message)
         self._content.addWidget(self.view)
+        self.view.loadStarted.connect(lambda: self._content.setCurrentWidget(self.view))
+        self.view.renderProcessTerminated.connect(lambda: self._say(_CRASH))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
@@ -88,8 +91,11 @@ class Pane(QWidget):
         if url := urls.typed_url(self.address.text()):
             self.open(QUrl(url))
         elif self.address.text().strip():
-            self.message.setText(_REFUSAL)
-            self._content.setCurrentWidget(self.message)
+            self._say(_REFUSAL)
+
+    def _say(self, text: str) -> None:
+        self.message.setText(text)
+        self._content.setCurrentWidget(self.message)
 
     def _show_address(self, url: QUrl) -> None:
         if not (self.address.hasFocus() and self.address.isModified()):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QKeyEvent, QKeySequence
 from PySide6.QtWebEngineWidgets import QWebEngineView
-from PySide6.QtWidgets import QMainWindow, QSplitter
+from PySide6.QtWidgets import QLabel, QMainWindow, QSplitter
 
 from paseo_protocol.desktop import keys, urls
 from paseo_protocol.desktop.geometry import SMALLEST_SIZE
@@ -19,6 +19,8 @@ from paseo_protocol.desktop.shell.views import IS_MAC, PageFirstView, pressed, s
 
 if TYPE_CHECKING:
     from paseo_protocol.desktop.shell.desktop import Desktop
+
+_CRASH = "The app has crashed. To start it again, choose Reload in the View menu."
 
 
 class Window(QMainWindow):
@@ -34,6 +36,10 @@ class Window(QMainWindow):
         self.view = PageFirstView()
         self.view.setPage(AppPage(desktop.app_profile, self.view, self.open_link))
         self.view.titleChanged.connect(self._show_title)
+        self.statusBar().addWidget(QLabel(_CRASH))
+        self.statusBar().hide()
+        self.view.renderProcessTerminated.connect(lambda: self.statusBar().show())
+        self.view.loadStarted.connect(lambda: self.statusBar().hide())
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.view.customContextMenuRequested.connect(lambda point: menus.show_context_menu(self, point))
         self.pane: Pane | None = None

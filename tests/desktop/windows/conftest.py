@@ -79,7 +79,7 @@ def desktop(display, real_cache, daemon, tmp_path_factory):
     built = Build(real_cache / "app", report=print).result()
     daemons = [replace(Address.parse(daemon.address), password="sesame")]
     folder = tmp_path_factory.mktemp("desktop")
-    with started(Launch("", daemons, "Test", folder, lambda: nullcontext(built), print)) as running:
+    with started(Launch("", lambda: daemons, "Test", folder, lambda: nullcontext(built), print)) as running:
         shows(running.windows[0].view, "Worker")
         yield running
 

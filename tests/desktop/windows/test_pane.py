@@ -2,11 +2,13 @@
 
 import os
 import re
+import signal
 
 import pytest
-from desktop_support import awaited, click, evaluate, focus, shows, until, xdotool
+from desktop_support import awaited, choose, click, evaluate, focus, shows, until, xdotool
 from PySide6.QtCore import QUrl
 from PySide6.QtWebEngineCore import QWebEngineSettings
+from PySide6.QtWidgets import QToolBar
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -90,6 +92,11 @@ def test_a_page_gets_no_permission_window_or_dialog(desktop, guest, site):
     assert awaited(guest, locate) == "1"
     assert awaited(guest, "navigator.clipboard.readText()") == "NotAllowedError"
     assert evaluate(guest, "`${alert('a')} ${confirm('b')} ${prompt('c')}`") == "undefined false null"
+    click(guest, "h1")
+    pick = """new Promise(done => Object.assign(document.createElement("input"),
+        { type: "file", oncancel: () => done("none") }).click())"""
+    assert awaited(guest, pick) == "none"
+    assert awaited(guest, "navigator.clipboard.writeText('a')") == "NotAllowedError"
     click(guest, "a")
     until(lambda: guest.url().toString() == f"{site.url}other" and not guest.page().isLoading())
     assert evaluate(guest, "open('/popup') === null")
@@ -166,3 +173,17 @@ def test_the_address_bar(window, site):
     assert window.pane.address.text() == f"{site.url}cart"
     xdotool("key", "ctrl+shift+b")
     until(lambda: window.pane is None)
+
+
+def test_a_page_cannot_keep_the_user(window, guest, site):
+    evaluate(guest, "onbeforeunload = event => event.preventDefault(); 0")
+    window.pane.open(QUrl(f"{site.url}next"))
+    until(lambda: evaluate(guest, "location.pathname") == "/next")
+
+
+def test_a_page_that_crashed_says_so_and_can_be_reloaded(window, guest):
+    os.kill(guest.page().renderProcessPid(), signal.SIGKILL)
+    until(lambda: window.pane.message.isVisible() and "crashed" in window.pane.message.text())
+    choose(window.pane.findChild(QToolBar), "Reload")
+    until(guest.isVisible, 30)
+    shows(guest, "The shop")

@@ -60,8 +60,12 @@ def test_three_starts_on_a_unix_socket(start, tmp_path):
 
         first = start("desktop")
         main = window_of(first, "Overview")
-        assert bounds_of(main) == [700, 0, 900, 600]
+        assert bounds_of(main) == [700, 40, 900, 600]
 
+        # The next window must find the daemon anew, as after a restart on another address.
+        os.link(Path(short, "daemon.sock"), moved := Path(short, "moved.sock"))
+        (tmp_path / "paseo.pid").write_text(json.dumps({"listen": str(moved)}))
+        Path(short, "daemon.sock").unlink()
         assert start(project.name).wait(60) == 0
         later = window_of(first, "my shop #1")
         assert bounds_of(later)[2:] == [1200, 800]
@@ -83,8 +87,10 @@ def test_three_starts_on_a_unix_socket(start, tmp_path):
         third.wait()
 
 
-def test_the_demo_after_a_crash_and_with_a_damaged_file(start):
+def test_the_demo_after_a_crash_and_with_damaged_files(start):
     file = data_folder([], os.environ, is_named=False) / "window.json"
+    file.parent.mkdir(parents=True)
+    file.with_name("lock").touch()
     crashed = start("desktop", "--demo")
     window_of(crashed, "Rambla")
     crashed.kill()

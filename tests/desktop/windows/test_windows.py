@@ -1,8 +1,10 @@
 """Windows, menus, projects (T15.3), links and notifications."""
 
 import os
+import signal
 
 from desktop_support import awaited, choose, click, evaluate, focus, shows, until, xdotool
+from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from paseo_protocol.desktop import urls
@@ -28,10 +30,35 @@ def test_the_menus_get_the_keys_that_the_app_leaves(desktop, window):
     xdotool("key", "ctrl+n")
     (second,) = until(lambda: desktop.windows[1:])
     assert second.size().toTuple() == DEFAULT_SIZE
-    shows(second.view, "Worker")
+    until(lambda: evaluate(second.view, "document.title"))
     focus(second.view)
+    until(lambda: click(second.view, "body") or evaluate(second.view, "navigator.userActivation.isActive"))
     xdotool("key", "ctrl+w")
     until(lambda: desktop.windows == [window])
+
+
+def test_open_folder(desktop, window, tmp_path):
+    (project := tmp_path / "my shop é").mkdir()
+
+    def pick():
+        dialog = QApplication.activeModalWidget()
+        dialog.selectFile(str(project))
+        dialog.accept()
+
+    QTimer.singleShot(0, pick)
+    choose(window, "Open Folder…")
+    assert desktop.windows[1].view.page().requestedUrl() == QUrl(urls.project_url(str(project)))
+
+
+def test_an_app_that_crashed_says_so_and_can_be_reloaded(desktop):
+    crashed = desktop.open_window()
+    until(lambda: evaluate(crashed.view, "document.title"))
+    assert crashed.statusBar().isHidden()
+    os.kill(crashed.view.page().renderProcessPid(), signal.SIGKILL)
+    until(crashed.statusBar().isVisible)
+    choose(crashed, "Reload")
+    until(crashed.statusBar().isHidden)
+    until(lambda: evaluate(crashed.view, "document.title"))
 
 
 def test_open_in_new_window(desktop, window):
@@ -50,7 +77,8 @@ def test_open_in_new_window(desktop, window):
 
 def test_a_project_opens_once(desktop):
     opened = desktop.open_window("/work/shop")
-    until(lambda: "/workspace/" in opened.view.url().fragment())
+    until(lambda: opened.view.url().fragment().startswith("/h/"))
+    assert "/workspace/" in opened.view.url().fragment()
     evaluate(opened.view, "location.hash = '#/hosts'; isOld = true")
     loads = []
     opened.view.loadStarted.connect(lambda: loads.append(1))
@@ -93,7 +121,16 @@ def test_a_click_on_a_notification_in_the_tray_opens_its_page(desktop, window, m
     shown, tray = [], desktop.notifier.tray
     monkeypatch.setattr(QSystemTrayIcon, "isSystemTrayAvailable", lambda: True)
     monkeypatch.setattr(tray, "showMessage", lambda title, body, _: shown.append((title, body)))
-    evaluate(window.view, "void new Notification('Worker', { body: 'Done', tag: '#/hosts' })")
-    assert until(lambda: shown) == [("Worker", "Done")]
+    for body in ("Done", "Done", "Failed"):  # Each window reports the same news.
+        notify = f"new Notification('Worker', {{ body: '{body}', tag: '#/hosts' }})"
+        evaluate(window.view, f"void {notify}")
+    until(lambda: ("Worker", "Failed") in shown)
+    assert shown == [("Worker", "Done"), ("Worker", "Failed")]
     tray.messageClicked.emit()
     until(lambda: "Hosts" in window.windowTitle())
+
+
+def test_the_apps_copy_buttons_work(window):
+    click(window.view, "h1")
+    assert awaited(window.view, "navigator.clipboard.writeText('copied')") == "undefined"
+    until(lambda: QApplication.clipboard().text() == "copied")
