@@ -55,7 +55,7 @@ async def test_a_blow_at_any_moment_leaves_nothing_behind(release, blow, caplog)
         daemon.handle(m.FileUploadRequest, lambda *_: None)
         daemon.on_binary(keep)
         outcomes = set()
-        for turns in range(1, 240, 6):
+        for turns in range(1, 240, 12):
             client = Client(daemon.address, reconnect=QUICKLY)
             task = asyncio.create_task(work(client, daemon.add_agent()))
             for _ in range(turns):

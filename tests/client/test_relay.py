@@ -195,15 +195,13 @@ async def test_a_relay_that_never_answers_a_close_does_not_hold_the_client():
 
 
 async def test_the_scenarios_take_a_pairing_link():
+    names = ["connect", "stream", "reconnect", "attachments", "terminal", "restart-clean", "restart-killed"]
     async with StandIn("0.1.102", relay=True) as daemon:
         daemon.add_agent()
         target = target_for(daemon)
-        results = await against(target)
+        results = await against(target, names)
     assert target.address.pairing
-    assert {outcome.status for result in results for outcome in result.outcomes.values()} <= {
-        "passed",
-        "skipped",
-    }
+    assert {outcome.status for result in results for outcome in result.outcomes.values()} == {"passed"}
 
 
 async def test_a_callers_box_is_made_for_each_socket():

@@ -6,7 +6,7 @@ import sys
 from shlex import quote
 
 import pytest
-from client_support import BROADCASTING, EXPLICIT, OWNED, SELECTIVE
+from client_support import BROADCASTING, OWNED, SELECTIVE
 from support import ROOT, compat
 
 from paseo_protocol import messages as m
@@ -29,10 +29,10 @@ def rows_of(done):
     return {line.split()[0]: line for line in done.stdout.splitlines() if line}
 
 
-def test_the_matrix_is_green_in_the_later_eras():
-    """test_real_daemons.py runs each scenario in the two earlier ones."""
-    rows = rows_of(compat("matrix", "--release", EXPLICIT, "--release", OWNED))
-    assert [name for name in SCENARIOS if rows[name].split()[1:] != ["2", "ok"] * 2] == []
+def test_the_matrix_is_green_in_the_latest_era():
+    """The other two files here run each scenario in the earlier eras, and `.ci/run` does at each release."""
+    rows = rows_of(compat("matrix", "--release", OWNED))
+    assert [name for name in SCENARIOS if rows[name].split()[1:] != ["ok", "ok"]] == []
 
 
 def test_the_table_counts_and_explains_what_an_old_release_skips():

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import pytest
+from client_support import EXPLICIT
 
 from paseo_protocol import messages as m
 from paseo_protocol.standin import RequestError, Socket, StandIn
@@ -15,11 +16,11 @@ from paseo_protocol.testing.scenarios.stand_in import target_for
 RELEASE = "0.5.0-beta.4"
 
 
-def run(names, plant=lambda daemon: None, **changes):
+def run(names, plant=lambda daemon: None, release=RELEASE, **changes):
     """Returns the first outcome of each scenario, and the stand-in, which also has somebody else's agent."""
 
     async def main():
-        async with StandIn(RELEASE) as daemon:
+        async with StandIn(release) as daemon:
             daemon.add_agent(id="bystander")
             target = replace(target_for(daemon), **changes)
             plant(daemon)
@@ -214,7 +215,7 @@ def test_a_planted_fault_fails_the_scenario(name):
 
 
 def test_a_whole_run_only_reads_what_it_did_not_create():
-    outcomes, daemon = run(SCENARIOS)
+    outcomes, daemon = run(SCENARIOS, release=EXPLICIT)
     assert {outcome.status for outcome in outcomes.values()} == {"passed"}
     assert_only_the_bystander_is_left(daemon)
     about_it = {type(each) for each in daemon.received if getattr(each, "agent_id", None) == "bystander"}

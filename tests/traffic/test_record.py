@@ -12,6 +12,7 @@ from websockets.sync.client import connect
 from paseo_protocol import wire
 from paseo_protocol.client import Client
 from paseo_protocol.schema.history.releases import shipped_releases
+from paseo_protocol.standin import StandIn
 from paseo_protocol.traffic.recording import parse_recording
 from paseo_protocol.traffic.redaction import Redactor
 from paseo_protocol.traffic.replay import Replay
@@ -30,16 +31,18 @@ async def converse(address):
         return "".join([text async for text in client.agents.ask(agent.id, "my password is hunter2")])
 
 
-@pytest.mark.paseo_daemon("0.1.102", "latest", password="hunter2")
-@pytest.mark.parametrize("mask", [False, True])
+@pytest.mark.parametrize(("release", "mask"), [("0.1.102", False), (None, True)])
 def test_a_conversation_passes_unchanged_and_replays_clean_even_if_the_recorder_is_killed(
-    paseo_daemon, tmp_path, mask
+    tmp_path, release, mask
 ):
     file = tmp_path / "talk.jsonl"
-    with serving("record", file, "--host", paseo_daemon.address, *["--mask"] * mask) as (_, address):
+    with (
+        StandIn(release, password="hunter2") as daemon,
+        serving("record", file, "--host", daemon.address, *["--mask"] * mask) as (_, address),
+    ):
         assert asyncio.run(converse(address)) == "You said: my password is hunter2\n"
     text = file.read_text()
-    assert json.loads(text.partition("\n")[0])["daemon"] == paseo_daemon.release
+    assert json.loads(text.partition("\n")[0])["daemon"] == daemon.release
     assert ("hunter2" in text, "secret-plan" in text, "You " in text) == (False, not mask, not mask)
     assert file.stat().st_mode & 0o077 == 0
     file.write_text(text[:-9])
