@@ -4,6 +4,12 @@ import pytest
 from node_support import ZOD_PROJECT, node_modules
 
 
+@pytest.fixture(autouse=True)
+def no_extra_certificates(monkeypatch):
+    """No test here uses the network, and loading certificates triples the time that Node takes to start."""
+    monkeypatch.delenv("NODE_EXTRA_CA_CERTS", raising=False)
+
+
 @pytest.fixture
 def project(tmp_path):
     """A copy of our small Zod monorepo, with its packages installed."""
