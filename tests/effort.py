@@ -1,4 +1,4 @@
-"""Sets how many examples the slowest random tests try. `PASEO_THOROUGH_TESTS=1` asks for more."""
+"""Sets how many examples the slowest tests try. `PASEO_THOROUGH_TESTS=1`, as in CI, asks for more."""
 
 import os
 

@@ -6,6 +6,7 @@ import random
 from datetime import date
 
 import pytest
+from effort import examples
 from repositories import commit, repository
 from support import STRING
 
@@ -25,7 +26,7 @@ from paseo_protocol.schema.loading.loader import load_document
 from paseo_protocol.settings import find_settings
 
 ROUNDS = 15
-SEEDS = [0]  # Try more after a change to a short cut.
+SEEDS = range(examples(quick=1, thorough=2))  # Try more after a change to a short cut.
 VERSIONS = ["1.0.0", "1.1.0", "1.2.0"]
 TYPES = [STRING, {"type": "integer"}, {"enum": ["a", "b"]}, {"enum": ["a"]}, {"$ref": "#/$defs/Shared"}]
 MESSAGES = {"app": ["Hello", "Ask", "Tell"], "daemon": ["Info", "Answer", "Push", "Late"]}

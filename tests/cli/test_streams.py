@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from effort import examples
 from node_support import ZOD_PROJECT, node_modules
 from support import INTEGER, STRING, compat, git, obj, write_json
 
@@ -71,7 +72,7 @@ def only_line(done):
 
 
 @needs_dev_full
-@pytest.mark.parametrize("command", ONE_OF_EACH_KIND)
+@pytest.mark.parametrize("command", examples(quick=ONE_OF_EACH_KIND, thorough=COMMANDS))
 def test_a_full_output(shell, paseo_daemon, command):
     done = shell(f"{command} >/dev/full", HOST=str(paseo_daemon.address))
     assert only_line(done).endswith("cannot write to standard output: No space left on device")

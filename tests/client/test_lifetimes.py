@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 from client_support import ERAS, EXPLICIT, OWNED, QUICKLY, SELECTIVE, connected, raw, round_trip, sent, until
+from effort import examples
 from websockets.asyncio.server import serve
 
 from paseo_protocol import ProtocolError
@@ -55,7 +56,7 @@ async def test_a_blow_at_any_moment_leaves_nothing_behind(release, blow, caplog)
         daemon.handle(m.FileUploadRequest, lambda *_: None)
         daemon.on_binary(keep)
         outcomes = set()
-        for turns in range(1, 240, 12):
+        for turns in range(1, 240, examples(quick=12, thorough=6)):
             client = Client(daemon.address, reconnect=QUICKLY)
             task = asyncio.create_task(work(client, daemon.add_agent()))
             for _ in range(turns):
