@@ -89,6 +89,13 @@ def test_explain_takes_the_senders_from_the_roots_in_the_settings(project):
     assert [found["sender"] for found in json.loads(done.stdout)["explanations"]] == ["daemon"]
 
 
+def test_explain_with_roots_knows_every_name_of_the_schemas_and_no_other(project):
+    configure(project, 'daemon-roots = "State"')
+    listed = json.loads(compat("explain", "--format", "json", cwd=project).stdout)["names"]
+    assert [each["name"] for each in listed] == ["state", "Fault", "State"]
+    assert compat("explain", "fault", cwd=project).returncode == 0
+
+
 def test_the_version():
     done = compat("--version")
     assert (done.returncode, done.stdout) == (0, f"{version('paseo-protocol')}\n")

@@ -38,14 +38,19 @@ def explain(
 ) -> None:
     """Show a name's shape, reply, gate, first release and an example, or list the names."""
     from paseo_protocol.compat.explain import explain as look_up
-    from paseo_protocol.compat.explain import list_names
-    from paseo_protocol.project.frame_schemas import open_frame_schemas
+    from paseo_protocol.compat.explain import list_names, names_in
+    from paseo_protocol.project.frame_schemas import with_frames
+    from paseo_protocol.project.schemas import open_schemas
 
-    releases = open_frame_schemas(schemas, needs_root=False)
+    as_written = open_schemas(schemas)
+    releases = with_frames(as_written, schemas, needs_root=False)
     if as_list or name is None:
-        _print_names(list_names(releases, name or "", release), format)
+        made_from_roots = releases.bundle.definitions.keys() - as_written.bundle.definitions.keys()
+        names = list_names(releases, name or "", release)
+        _print_names([each for each in names if each.name not in made_from_roots], format)
         return
-    found = look_up(releases, name, release)
+    is_under_a_root = any(each.is_called(name) for each in names_in(releases.reader))
+    found = look_up(releases if is_under_a_root else as_written, name, release)
     if format is PlainFormat.JSON:
         print(json.dumps({"explanations": list(map(asdict, found))}, indent=2))
     else:
