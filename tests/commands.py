@@ -4,9 +4,10 @@ Most of a short command's time goes on imports, and the tests run thousands of c
 from a server that has imported `preloaded.py`. It is a real process, with its own folder, environment,
 streams and exit status, and it starts at the installed entry point. To test what only a new interpreter
 shows, such as what is imported or how it treats a pipe or a signal, start `installed(program)` with
-`subprocess`.
+`subprocess`. All forks order a set alike; a command that is given `PYTHONHASHSEED` gets a new interpreter.
 """
 
+import atexit
 import multiprocessing
 import os
 import resource
@@ -32,7 +33,7 @@ _FIRST_ENVIRONMENT = dict(os.environ)
 def _forks():
     forkserver.set_forkserver_preload(["preloaded", __name__])
     with pytest.MonkeyPatch.context() as patch:  # Older Pythons do not pass `sys.path` on to the server.
-        patch.setenv("PYTHONPATH", str(Path(__file__).parent))
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
         forkserver.ensure_running()
     return multiprocessing.get_context("forkserver")
 
@@ -132,7 +133,10 @@ def _become(program, arguments, cwd, env, streams, limits=()):
     os.environ.clear()
     os.environ.update(env)
     sys.argv = [program, *arguments]
-    if program == GENERATOR:
-        runpy.run_module(program, run_name="__main__")
-    else:
-        runpy.run_path(*installed(program), run_name="__main__")
+    try:
+        if program == GENERATOR:
+            runpy.run_module(program, run_name="__main__")
+        else:
+            runpy.run_path(*installed(program), run_name="__main__")
+    finally:
+        atexit._run_exitfuncs()  # multiprocessing ends a process without the clean-up that Python would do.

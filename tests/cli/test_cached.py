@@ -64,12 +64,13 @@ def test_a_changed_input_gives_what_no_cache_gives(project, change):
 
 
 @pytest.mark.parametrize("command", [["check"], ["diff", "v1.0.0", "schemas"]])
-def test_a_second_run_writes_nothing_and_damage_changes_nothing(project, cache_folder, command):
+def test_a_second_run_writes_nothing_and_damage_changes_nothing(project, cache_folder, command, monkeypatch):
     expected = compat(*command, "--no-cache", cwd=project).stdout
     assert not cache_folder.exists()
     assert compat(*command, cwd=project).stdout == expected
     written = {entry: entry.stat().st_ino for entry in cache_folder.iterdir()}
     assert any(entry.name.startswith("comparison") for entry in written)
+    monkeypatch.setenv("PYTHONHASHSEED", "1")  # A key must not depend on the order of a set.
     assert compat(*command, cwd=project).stdout == expected
     assert {entry: entry.stat().st_ino for entry in cache_folder.iterdir()} == written
     for entry in written:

@@ -1,6 +1,7 @@
 """The gate in Python repositories, as their layouts and environments really are."""
 
 import json
+import os
 import shutil
 import site
 import subprocess
@@ -8,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from commands import installed
 from pydantic_source.support import IMPORTS, WIRE, check, committed, edit, write
 from support import compat, findings_of, git
 
@@ -70,6 +72,18 @@ def test_init_and_then_a_break(tmp_path, home, arguments):
     assert (Path(finding["file"]), finding["line"]) == (Path(home, "acme/wire.py"), 9)
     assert (finding["message"], finding["releases"]) == ("done", ["v1.0.0", "main"])
     assert not list(tmp_path.rglob("__pycache__"))
+
+
+def test_a_check_with_a_witness_leaves_no_temporary_file(tmp_path, tmp_path_factory):
+    committed(tmp_path, {"acme/__init__.py": "", "acme/wire.py": WIRE})
+    compat("init", cwd=tmp_path).check_returncode()
+    edit(tmp_path / "acme/wire.py", "code: int", "code: float")
+    temporary = tmp_path_factory.mktemp("temporary")
+    command, environment = [*installed("paseo-compat"), "check"], os.environ | {"TMPDIR": str(temporary)}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert "witness:" in done.stdout
+    assert not list(temporary.iterdir())
 
 
 @pytest.mark.parametrize("installation", ["none", "path", "finder", "copy", "PYTHONPATH"])

@@ -66,11 +66,14 @@ def refuses_busy(done):
     return any('"busy"' in finding["summary"] for finding in findings_of(done))
 
 
-def test_a_second_check_runs_only_the_working_tree_and_says_the_same(repository, node_runs, cache_folder):
+def test_a_second_check_runs_only_the_working_tree_and_says_the_same(
+    repository, node_runs, cache_folder, monkeypatch
+):
     release_states(repository, 'export const STATES = ["idle"];')
     first = check(repository)
     assert refuses_busy(first)
     assert node_runs().count("main.mjs") == 3
+    monkeypatch.setenv("PYTHONHASHSEED", "1")  # A key must not depend on the order of a set.
     assert check(repository).stdout == first.stdout
     assert node_runs() == ["main.mjs"]
 
