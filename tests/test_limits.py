@@ -2,6 +2,7 @@
 
 import json
 import resource
+import sys
 
 import pytest
 from commands import GENERATOR, run_command
@@ -20,6 +21,7 @@ COMMANDS = {
     "generate": [GENERATOR, "--output", "out"],
 }
 TAG = "COMPAT(a): added in v1.2.0, remove after 2999-03-01."
+LONGEST_CHAIN = 200 if (3, 12) <= sys.version_info < (3, 12, 3) else 499
 
 
 def capped(folder, *command):
@@ -52,7 +54,7 @@ SCHEMAS = {
     "anyOf": levels(30, lambda next: {"anyOf": [next, next]}),
     "allOf": levels(30, lambda next: {"allOf": [next, next]}),
     "unions": unions,
-    "chain": levels(499, lambda next: next),
+    "chain": levels(LONGEST_CHAIN, lambda next: next),
     "long chain": levels(5000, lambda next: obj(a=next)),
     "nested": nested,
     "enum": either({"enum": list(range(10_000))}, {"enum": list(range(10_001))}),
