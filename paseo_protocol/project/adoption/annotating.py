@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from paseo_protocol.project.adoption.timeline import ENTRY, PRESENCE, ReleaseSet, ReleaseTimeline
 from paseo_protocol.schema.annotations import value_key
-from paseo_protocol.schema.loading.keywords import COMPARED, HOLDS_LIST, HOLDS_MAP, HOLDS_ONE
+from paseo_protocol.schema.loading.keywords import COMPARED, map_held
 from paseo_protocol.schema.values import Json
 
 Written: TypeAlias = dict[str, Json]
@@ -212,15 +212,11 @@ def _without_descriptions(schema: Json) -> Json:
     """Copies a schema for its history. The descriptions stay with the original alone."""
     if not isinstance(schema, dict):
         return schema
-    copy: Written = {}
-    for key, value in schema.items():
-        if key in HOLDS_MAP:
-            copy[key] = {name: _without_descriptions(held) for name, held in value.items()}
-        elif key in HOLDS_LIST:
-            copy[key] = list(map(_without_descriptions, value))
-        elif key != "description":
-            copy[key] = _without_descriptions(value) if key in HOLDS_ONE else value
-    return copy
+    return {
+        keyword: map_held(keyword, value, _without_descriptions)
+        for keyword, value in schema.items()
+        if keyword != "description"
+    }
 
 
 def _listed(types: str | Iterable[str]) -> Iterable[str]:

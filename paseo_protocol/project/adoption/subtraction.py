@@ -13,7 +13,7 @@ from paseo_protocol.report import catalogue
 from paseo_protocol.schema.annotations import value_key
 from paseo_protocol.schema.loading.bundle import Bundle, reference_to
 from paseo_protocol.schema.loading.documents import Fragment
-from paseo_protocol.schema.loading.keywords import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE
+from paseo_protocol.schema.loading.keywords import map_held
 from paseo_protocol.schema.model.fingerprints import Fingerprints
 from paseo_protocol.schema.model.protocol import Protocol, tagged_branches
 from paseo_protocol.schema.model.schema import Schema
@@ -77,12 +77,8 @@ class _Copier:
             return self._fill(Fragment.at(schema.place), schema) if isinstance(schema, Fragment) else schema
 
         for keyword, value in original.items():
-            if keyword in HOLDS_MAP:
-                copy[keyword] = {key: held(schema) for key, schema in value.items()}
-            elif keyword in HOLDS_LIST:
-                copy[keyword] = list(map(held, value))
-            elif keyword != "x-history":
-                copy[keyword] = held(value) if keyword in HOLDS_ONE else value
+            if keyword != "x-history":
+                copy[keyword] = map_held(keyword, value, held)
         if original.target is not None:
             copy.target = self._definition(original.target)
             copy["$ref"] = reference_to(str(copy.target.name))

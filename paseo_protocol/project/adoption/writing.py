@@ -16,7 +16,7 @@ from paseo_protocol.project.adoption.sharing import Sharing
 from paseo_protocol.schema.annotations import value_key
 from paseo_protocol.schema.loading.bundle import Bundle
 from paseo_protocol.schema.loading.documents import Fragment
-from paseo_protocol.schema.loading.keywords import COMPARED, HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, children
+from paseo_protocol.schema.loading.keywords import COMPARED, HOLDS_SCHEMAS, children, map_held
 from paseo_protocol.schema.model.declarations import Undeclared
 from paseo_protocol.schema.model.fingerprints import Fingerprints, is_plain
 from paseo_protocol.schema.model.schema import Schema
@@ -247,12 +247,8 @@ class Writer:
             return part
         copy: Written = {}
         for keyword, value in part.items():
-            if keyword in HOLDS_MAP:
-                copy[keyword] = {key: self._copy(held, file, name) for key, held in value.items()}
-            elif keyword in HOLDS_LIST:
-                copy[keyword] = [self._copy(held, file, name) for held in value]
-            elif keyword in HOLDS_ONE:
-                copy[keyword] = self._copy(value, file, name)
+            if keyword in HOLDS_SCHEMAS:
+                copy[keyword] = map_held(keyword, value, lambda held: self._copy(held, file, name))
             elif keyword == "$ref" and part.target is not None:
                 copy[keyword] = reference(file, *self._copied(part.target, file, name))
             elif keyword in COMPARED or keyword in (*USE_KEYWORDS, "discriminator", "description"):

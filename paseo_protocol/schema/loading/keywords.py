@@ -17,7 +17,8 @@ HOLDS_ONE = frozenset(
 )
 HOLDS_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems", "x-refine"})
 HOLDS_MAP = frozenset({"properties", "patternProperties", "dependentSchemas"})
-HOLDERS = HOLDS_ONE | HOLDS_LIST | HOLDS_MAP | {"x-history"}
+HOLDS_SCHEMAS = HOLDS_ONE | HOLDS_LIST | HOLDS_MAP
+HOLDERS = HOLDS_SCHEMAS | {"x-history"}
 IN_PLACE = frozenset({"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "x-refine"})
 """Keywords whose schemas apply to the same value, so that a loop through them never ends."""
 
@@ -70,6 +71,15 @@ def children(fragment: Fragment, under: frozenset[str] = HOLDERS) -> list[Fragme
         elif keyword == "x-history":
             held += [entry.get("schema") for entry in value]
     return [child for child in held if isinstance(child, Fragment)]
+
+
+def map_held(keyword: str, value: Json, change: Callable[[Json], Json]) -> Json:
+    """Returns a keyword's value with `change` applied to each schema in it, if it is in `HOLDS_SCHEMAS`."""
+    if keyword in HOLDS_MAP:
+        return {key: change(held) for key, held in value.items()}
+    if keyword in HOLDS_LIST:
+        return list(map(change, value))
+    return change(value) if keyword in HOLDS_ONE else value
 
 
 def walk(fragment: Fragment) -> Iterator[Fragment]:

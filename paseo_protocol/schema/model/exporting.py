@@ -11,10 +11,9 @@ from paseo_protocol.schema.loading.bundle import ADDED_ROOT, DIALECT, Bundle, re
 from paseo_protocol.schema.loading.documents import Fragment
 from paseo_protocol.schema.loading.keywords import (
     COMPARED,
-    HOLDS_LIST,
-    HOLDS_MAP,
-    HOLDS_ONE,
+    HOLDS_SCHEMAS,
     Raw,
+    map_held,
     walk,
 )
 from paseo_protocol.schema.loading.loader import constrains
@@ -123,12 +122,8 @@ def _plain_keywords(fragment: Fragment, title: str | None = None) -> dict[str, J
     for keyword, value in fragment.items():
         if keyword == "x-refine" or fragment.keys().isdisjoint(_PARTNERS.get(keyword, [keyword])):
             continue
-        if keyword in HOLDS_MAP:
-            plain[keyword] = {key: _plain(child) for key, child in value.items()}
-        elif keyword in HOLDS_LIST:
-            plain[keyword] = list(map(_plain, value))
-        elif keyword in HOLDS_ONE:
-            plain[keyword] = _plain(value)
+        if keyword in HOLDS_SCHEMAS:
+            plain[keyword] = map_held(keyword, value, _plain)
         elif keyword in COMPARED or isinstance(value, _STANDARD_ANNOTATIONS.get(keyword, ())):
             plain[keyword] = value
     if title is not None:

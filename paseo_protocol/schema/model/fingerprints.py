@@ -13,7 +13,12 @@ from typing import NamedTuple, TypeAlias
 
 from paseo_protocol.schema.annotations import ABSENT
 from paseo_protocol.schema.loading.documents import Fragment
-from paseo_protocol.schema.loading.keywords import CONSTRAINTS, HOLDS_LIST, HOLDS_MAP, HOLDS_ONE
+from paseo_protocol.schema.loading.keywords import (
+    CONSTRAINTS,
+    HOLDS_LIST,
+    HOLDS_MAP,
+    HOLDS_SCHEMAS,
+)
 from paseo_protocol.schema.model.evaluations import UNEVALUATED, Evaluations
 from paseo_protocol.schema.model.schema import Schema
 from paseo_protocol.schema.model.shapes import (
@@ -229,7 +234,7 @@ def _condition(condition: Fragment) -> _Links:
     nothing_more = Schema((), condition.place).shape
     links = [("$ref", Schema.of(condition.target).shape)] if condition.target is not None else []
     for keyword, value in condition.items():
-        if keyword in HOLDS_ONE | HOLDS_LIST | HOLDS_MAP:
+        if keyword in HOLDS_SCHEMAS:
             held = (
                 value.items()
                 if keyword in HOLDS_MAP
